@@ -1,0 +1,20 @@
+"""Software-defect-prediction papers rerun in notebooks, beside their printed numbers."""
+
+from typing import TYPE_CHECKING, Any
+
+from sdpkit.errors import DataError, UsageError
+
+if TYPE_CHECKING:
+    from sdpkit.data import load
+
+__version__ = "0.1.0"
+__all__ = ["DataError", "UsageError", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # pandas is imported on first use, so that the command line starts at once.
+    if name == "load":
+        from sdpkit.data import load
+
+        return load
+    raise AttributeError(f"module 'sdpkit' has no attribute {name!r}")

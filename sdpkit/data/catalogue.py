@@ -1,0 +1,87 @@
+"""The public data sets: their list, and a checked local copy of each."""
+
+import logging
+import os
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pooch
+
+from sdpkit.errors import DataError
+from sdpkit.files import cache_folder
+
+TIMEOUT = 5  # seconds of silence before a download is given up
+WAYS_OUT = (
+    "Set SDPKIT_DATA to a folder or mirror that holds the file, "
+    "or use --demo to run on synthetic data."
+)
+
+
+@cache
+def _manifest() -> pd.DataFrame:
+    manifest = pd.read_csv(Path(__file__).with_name("manifest.csv"))
+    return manifest.set_index(manifest["file"].str.rsplit(".", n=1).str[0].rename("name"))
+
+
+def catalogue() -> pd.DataFrame:
+    """Return the public sets by name, with their counts, SHA-256 and pinned URL."""
+    return _manifest().copy()
+
+
+def find(name: str) -> str | None:
+    """Return the catalogue name meant by `name`, which may end in the file's extension."""
+    manifest = _manifest()
+    return next(iter(manifest.index[(manifest.index == name) | (manifest["file"] == name)]), None)
+
+
+def fetch(name: str) -> Path:
+    """Return the path of a public set whose SHA-256 is right, downloading it on first use.
+
+    `SDPKIT_DATA` replaces the pinned URLs with a mirror's URL, or a folder that is only read.
+    """
+    file, sha256, url = _manifest().loc[name, ["file", "sha256", "url"]]
+    source = os.environ.get("SDPKIT_DATA", "")
+    if source.startswith(("http://", "https://")):
+        return _download(file, sha256, f"{source.rstrip('/')}/{file}")
+    if not source:
+        return _download(file, sha256, url)
+    path = Path(source).expanduser() / file
+    if not path.is_file():
+        raise DataError(f"{file} is not in {source}. {WAYS_OUT}")
+    if pooch.file_hash(str(path)) != sha256:
+        raise DataError(f"{file} in {source} is not the public file (wrong SHA-256). {WAYS_OUT}")
+    return path
+
+
+def _download(file: str, sha256: str, url: str) -> Path:
+    target = cache_folder() / "datasets" / file
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        pooch.retrieve(
+            url,
+            f"sha256:{sha256}",
+            fname=target.name,
+            path=target.parent,
+            downloader=pooch.HTTPDownloader(timeout=TIMEOUT),
+        )
+    except (OSError, ValueError) as error:
+        raise DataError(f"Cannot get {file} from {url}: {_cause(error)}. {WAYS_OUT}") from error
+    return target
+
+
+def _cause(error: Exception) -> str:
+    from requests import exceptions
+
+    match error:
+        case exceptions.HTTPError() if error.response is not None:
+            return f"the server answered {error.response.status_code}"
+        case exceptions.ChunkedEncodingError():
+            return "the transfer was cut short"
+        case exceptions.SSLError():
+            return "the secure connection failed"
+        case exceptions.ConnectionError() | exceptions.Timeout():
+            return "the server did not answer"
+        case OSError():
+            return str(error)
+    return "what arrived is not the public file (wrong SHA-256)"

@@ -1,0 +1,96 @@
+"""One labelled table of modules, and `load`, which makes one from a name or a path."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from sdpkit.data import synthetic
+from sdpkit.data.catalogue import catalogue, fetch, find
+from sdpkit.data.columns import find_label, find_metrics
+from sdpkit.data.readers import read_table
+from sdpkit.errors import DataError, did_you_mean
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The modules of one release, in file order.
+
+    Attributes
+    ----------
+    name : the short name used in tables, such as ``ant-1.7``.
+    source : the catalogue name, or the path, that it was loaded from.
+    X : the metrics as float64, with the modules' names as index where the file has them.
+    y : 1 for a defective module, 0 for a clean one.
+    label : the column that `y` was read from.
+    set_aside : why each remaining column is not a metric.
+    """
+
+    name: str
+    source: str
+    X: pd.DataFrame
+    y: pd.Series
+    label: str
+    set_aside: dict[str, str]
+
+    @property
+    def synthetic(self) -> bool:
+        return self.source in synthetic.NAMES
+
+    @property
+    def sha256(self) -> str:
+        """A hash of the metrics' names and values and the labels, whatever the file's format."""
+        digest = hashlib.sha256(repr(list(self.X)).encode())
+        digest.update(self.X.to_numpy("<f8").tobytes() + self.y.to_numpy("<f8").tobytes())
+        return digest.hexdigest()
+
+    def __repr__(self) -> str:
+        modules, metrics = self.X.shape
+        return f"<{self.source}: {modules} modules, {self.y.sum()} defective, {metrics} metrics>"
+
+
+def load(source: str | os.PathLike[str], *, label: str | None = None) -> Dataset:
+    """Load a public set by its catalogue name, a synthetic release, or a CSV or ARFF file.
+
+    A path to an existing file wins over a name. `label` names the label column where the
+    headers leave it open.
+
+    >>> load("synthetic/alder-1").X.shape
+    (220, 20)
+    """
+    source = os.fspath(source)
+    path = Path(source).expanduser()
+    if path.is_file():
+        # A user's file must not be taken for the public or synthetic set of the same name.
+        source = f"./{source}" if find(source) or source in synthetic.NAMES else source
+    elif source in synthetic.NAMES:
+        return _interpret(synthetic.release(source), path.name, source, label)
+    elif public := find(source):
+        source, path = public, fetch(public)
+    else:
+        hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
+        raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+    try:
+        return _interpret(read_table(path), path.stem, source, label)
+    except (DataError, OSError) as error:
+        raise DataError(f"Cannot read {source}: {error}") from None
+
+
+def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -> Dataset:
+    earlier = table.columns.to_series().groupby(level=0).cumcount()
+    table = table.set_axis([f"{head} ({n + 1})" if n else head for head, n in earlier.items()], axis=1)
+    label, y = find_label(table, label)
+    X, set_aside = find_metrics(table, label)
+    for header in earlier.index[earlier > 0]:
+        if header in X or header == label:
+            raise DataError(f"more than one column is named {header!r}")
+    distinct = {
+        column: table[column].nunique()
+        for column in set_aside
+        if pd.to_numeric(table[column].head(), errors="coerce").isna().all()
+    }
+    if max(distinct.values(), default=0) > len(table) / 2:
+        X.index = pd.Index(table[max(distinct, key=distinct.__getitem__)].str.strip(), name="module")
+    return Dataset(name, source, X, pd.Series(y, X.index, name=label), label, set_aside)
