@@ -1,0 +1,6 @@
+"""Classifiers, as scikit-learn estimators."""
+
+from sdpkit.models.cutoff import TopLeftCutoff
+from sdpkit.models.logistic import Logistic
+
+__all__ = ["Logistic", "TopLeftCutoff"]
