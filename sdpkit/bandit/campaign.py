@@ -102,7 +102,9 @@ class Campaign:
     @property
     def tentative_auc(self) -> pd.Series:
         """Each arm's AUC against the results so far; 0 before the first."""
-        return pd.Series({arm: rules.tentative_auc(self._state, i) for arm, i in self._arms.items()})
+        return pd.Series(
+            {arm: rules.tentative_auc(self._state, i) for arm, i in self._arms.items()}
+        )
 
     @property
     def history(self) -> pd.DataFrame:
@@ -133,7 +135,9 @@ class Campaign:
             if state["format"] != FORMAT:
                 raise ValueError(f"format {state['format']} needs a newer sdpkit")
             predictions = pd.DataFrame(state["predictions"], state["modules"], state["arms"])
-            self = cls(predictions, state["policy"], seed=state["seed"], first_arm=state["first_arm"])
+            self = cls(
+                predictions, state["policy"], seed=state["seed"], first_arm=state["first_arm"]
+            )
             for module, arm, forced in state["advice"]:
                 self._advise(module, arm, forced)
             for module, defective in state["results"]:

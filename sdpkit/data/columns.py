@@ -73,7 +73,9 @@ def _is_bug_derived(name: str) -> bool:
 def _is_identifier(name: str) -> bool:
     parts = words(re.sub(r" \(\d+\)$", "", name))  # a repeated header is numbered
     return (
-        "".join(parts) in IDENTIFIERS | POSITIONS or parts[-1] in {"id", "date"} or "unnamed" in parts
+        "".join(parts) in IDENTIFIERS | POSITIONS
+        or parts[-1] in {"id", "date"}
+        or "unnamed" in parts
     )
 
 
@@ -84,7 +86,9 @@ def _numbers(column: pd.Series) -> np.ndarray | None:
     except (ValueError, TypeError):
         text = column.astype(str).str.strip()
         text = text.mask(text.isin(MISSING))
-        text = text.str.replace("(?i)^true$", "1", regex=True).replace("(?i)^false$", "0", regex=True)
+        text = text.str.replace("(?i)^true$", "1", regex=True).replace(
+            "(?i)^false$", "0", regex=True
+        )
         stray = text[pd.to_numeric(text, errors="coerce").isna() & text.notna()]
         if stray.empty:
             values = text.to_numpy(dtype=object).astype(np.float64)

@@ -80,7 +80,9 @@ def load(source: str | os.PathLike[str], *, label: str | None = None) -> Dataset
 
 def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -> Dataset:
     earlier = table.columns.to_series().groupby(level=0).cumcount()
-    table = table.set_axis([f"{head} ({n + 1})" if n else head for head, n in earlier.items()], axis=1)
+    table = table.set_axis(
+        [f"{head} ({n + 1})" if n else head for head, n in earlier.items()], axis=1
+    )
     label, y = find_label(table, label)
     X, set_aside = find_metrics(table, label)
     for header in earlier.index[earlier > 0]:
@@ -92,5 +94,7 @@ def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -
         if pd.to_numeric(table[column].head(), errors="coerce").isna().all()
     }
     if max(distinct.values(), default=0) > len(table) / 2:
-        X.index = pd.Index(table[max(distinct, key=distinct.__getitem__)].str.strip(), name="module")
+        X.index = pd.Index(
+            table[max(distinct, key=distinct.__getitem__)].str.strip(), name="module"
+        )
     return Dataset(name, source, X, pd.Series(y, X.index, name=label), label, set_aside)

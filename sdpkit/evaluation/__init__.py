@@ -1,0 +1,19 @@
+"""Experiments: the fold loop and its protocols, simulated testing, measures and statistics."""
+
+from sdpkit.evaluation.bandits import BanditEvaluation, evaluate_bandits
+from sdpkit.evaluation.loop import Evaluation, evaluate
+from sdpkit.evaluation.measures import measure
+from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
+from sdpkit.evaluation.statistics import compare_with, wilcoxon_p
+
+__all__ = [
+    "BanditEvaluation",
+    "Evaluation",
+    "Protocol",
+    "StratifiedFolds",
+    "compare_with",
+    "evaluate",
+    "evaluate_bandits",
+    "measure",
+    "wilcoxon_p",
+]

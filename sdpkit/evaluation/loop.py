@@ -1,0 +1,163 @@
+"""The one fold loop: every method on every data set under every protocol."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdpkit.data import Dataset, Pair
+from sdpkit.errors import DataError, UsageError
+from sdpkit.evaluation.fitting import Fold, Notes, Progress, Rows, fit_fold
+from sdpkit.evaluation.jobs import Job, run_jobs
+from sdpkit.evaluation.measures import measure
+from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
+from sdpkit.evaluation.steps import Family, check_names, families
+
+KEYS = ["dataset", "method", "protocol", "repeat", "fold"]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The results of `evaluate`, as long frames keyed by dataset, method, protocol, repeat, fold.
+
+    Attributes
+    ----------
+    scores : a row per fold, with the measures of `measure`, the CPU `seconds` of the method's
+        steps, their `warnings`, and whatever was recorded.
+    predictions : a row per test row, with `row` (its position in the data set or test release,
+        or -1 if a sampler made it up), `actual`, `score` and `predicted`.
+    """
+
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+
+
+class _Run(NamedTuple):
+    """One data set under one protocol in one repeat."""
+
+    data: Dataset | Pair
+    name: str
+    protocol: Protocol
+    repeat: int
+    families: list[Family]
+
+
+def evaluate(
+    methods: Mapping[str, Any],
+    data: Sequence[Dataset | Pair],
+    protocols: Mapping[str, Protocol] | None = None,
+    *,
+    record: Mapping[str, str] | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    cache: bool = True,
+) -> Evaluation:
+    """Fit and test each method on each fold. The numbers do not depend on `n_jobs`.
+
+    Parameters
+    ----------
+    methods : classifiers, or scikit-learn or imbalanced-learn pipelines, by name
+        Rows are ranked by `decision_function`, or else by `predict_proba`.
+    data : data sets to split, or pairs of releases
+    protocols : by name; the default is ``{"leak-free": Protocol()}``
+    record : fitted attributes to add to the scores, as ``{"column": "step.attribute"}``
+        A classifier outside a pipeline is the step ``model``.
+    """
+    protocols, record = protocols or {"leak-free": Protocol()}, record or {}
+    check_names(methods, protocols, record)
+    names = [each.name for each in data]
+    if not names or len(set(names)) < len(names):
+        raise UsageError(f"data must hold sets with distinct names, got {names}")
+    runs = []
+    for name, protocol in protocols.items():
+        for repeat in range(protocol.repeats):
+            planned = families(methods, protocol, seed + repeat, record)
+            runs += [_Run(each, name, protocol, repeat, planned) for each in data]
+    fit = partial(run_jobs, fit_fold, n_jobs=n_jobs, cache=cache, unit="fold")
+
+    # First the steps that a protocol fits on all rows, then the folds of what those produce.
+    whole = [_whole(run) for run in runs]
+    leaked = fit(
+        [
+            Job(
+                (run.data.name, fold), [family.leading for family in run.families if family.leading]
+            )
+            for run, fold in zip(runs, whole, strict=True)
+        ]
+    )
+    jobs, labels = [], []
+    for run, table, outcomes in zip(runs, whole, leaked, strict=True):
+        for family in run.families:
+            start = outcomes.pop(0) if family.leading else Progress(table.rows)
+            for number, fold in enumerate(_folds(run, start.train, seed + run.repeat)):
+                jobs.append(Job((run.data.name, fold), list(family.rest.values())))
+                keys = [(run.data.name, m, run.name, run.repeat, number) for m in family.rest]
+                labels += [(key, fold, start.notes) for key in keys]
+    results = [
+        (*label, outcome)
+        for label, outcome in zip(labels, chain.from_iterable(fit(jobs)), strict=True)
+    ]
+    order = names, list(methods)
+    results.sort(key=lambda result: (order[0].index(result[0][0]), order[1].index(result[0][1])))
+    return _collect(results)
+
+
+def _whole(run: _Run) -> Fold:
+    """Return all the rows as one table; for a pair, the learning release comes first."""
+    parts = [run.data.learn, run.data.test] if isinstance(run.data, Pair) else [run.data]
+    if len(parts) == 2 and run.protocol.split is not None:
+        raise UsageError(f"{run.data.name} is split by release, so {run.name!r} can have no split")
+    leading = (step for family in run.families for step in family.leading)
+    if len(parts) == 2 and any(hasattr(step.estimator, "fit_resample") for step in leading):
+        raise UsageError(f"{run.data.name} is split by release, so it cannot be resampled first")
+    rows = Rows(
+        pd.concat([part.X for part in parts], ignore_index=True),
+        np.concatenate([part.y for part in parts]),
+        np.concatenate([np.arange(len(part.y)) for part in parts]),
+    )
+    return Fold(rows, np.arange(len(rows.y)))
+
+
+def _folds(run: _Run, rows: Any, seed: int) -> Iterator[Fold]:
+    if isinstance(run.data, Pair):
+        splits = [np.split(np.arange(len(rows.y)), [len(run.data.learn.y)])]
+    else:
+        splitter = copy.deepcopy(run.protocol.split or StratifiedFolds())
+        if getattr(splitter, "random_state", 0) is None:
+            splitter.random_state = seed
+        try:
+            splits = list(splitter.split(rows.X, rows.y))
+        except ValueError as error:
+            raise DataError(f"Cannot split {run.data.name}: {error}") from error
+    for train, test in splits:
+        if np.isin(test, train).any():
+            raise UsageError(f"The split of {run.name!r} puts a row in both training and test")
+        clean, defective = np.bincount(rows.y[train], minlength=2)
+        if not (clean and defective):
+            raise DataError(
+                f"Cannot learn from {run.data.name}: its training rows are "
+                f"{defective} defective and {clean} clean."
+            )
+        yield Fold(rows, train, test, run.protocol.transductive)
+
+
+def _collect(results: list[tuple[Any, Fold, Notes, Progress]]) -> Evaluation:
+    scores, tested = [], []
+    for key, fold, before_split, outcome in results:
+        notes, actual = before_split + outcome.notes, fold.rows.y[fold.test]
+        scores.append(
+            dict(zip(KEYS, key, strict=True))
+            | measure(actual, outcome.score, outcome.predicted)
+            | {"seconds": notes.seconds, "warnings": "\n".join(notes.warnings), **notes.recorded}
+        )
+        tested.append((fold.rows.origin[fold.test], actual, outcome.score, outcome.predicted))
+    folds = pd.DataFrame(scores)
+    keys = folds.loc[folds.index.repeat([len(each[0]) for each in tested]), KEYS]
+    row, actual, score, predicted = map(np.concatenate, zip(*tested, strict=True))
+    predictions = keys.assign(row=row, actual=actual, score=score, predicted=predicted.astype(int))
+    return Evaluation(folds, predictions.reset_index(drop=True))

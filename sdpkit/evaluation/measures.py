@@ -1,0 +1,36 @@
+"""How good a set of predictions is. A measure that is undefined is NaN, never 0."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+
+def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
+    """Return the confusion counts and the measures, for the defective class.
+
+    `auc` ranks by `score`, with ties counted half; `binary_auc` is that of the 0/1 predictions,
+    (TPR + TNR) / 2. F1 and MCC are undefined when no row is flagged.
+
+    >>> result = measure([1, 1, 0, 0], [0.9, 0.4, 0.3, 0.2], [1, 0, 0, 0])
+    >>> result["auc"], result["binary_auc"]
+    (1.0, 0.75)
+    """
+    defective, flagged = np.asarray(actual) == 1, np.asarray(predicted) == 1
+    tn, fp, fn, tp = np.bincount(2 * defective + flagged, minlength=4).tolist()
+    defects, clean = tp + fn, tn + fp
+    wins = rankdata(score)[defective].sum() - defects * (defects + 1) / 2
+    return {
+        "auc": _ratio(wins, defects * clean),
+        "binary_auc": _ratio(tp * clean + tn * defects, 2 * defects * clean),
+        "f1": _ratio(2 * tp, 2 * tp + fp + fn) if tp + fp else np.nan,
+        "mcc": _ratio(tp * tn - fp * fn, ((tp + fp) * defects * clean * (tn + fn)) ** 0.5),
+        "accuracy": _ratio(tp + tn, defects + clean),
+        "tp": tp,
+        "fp": fp,
+        "fn": fn,
+        "tn": tn,
+    }
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return float(top / bottom) if bottom else np.nan

@@ -1,0 +1,73 @@
+"""Take pipelines apart into seeded steps, and divide them at a protocol's split."""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+
+from sdpkit.errors import UsageError
+from sdpkit.evaluation.cache import fingerprint
+from sdpkit.evaluation.protocol import Protocol
+
+
+class Step(NamedTuple):
+    """A seeded estimator, an identity that equal steps share, and the attributes to keep."""
+
+    name: str
+    estimator: Any
+    identity: str
+    record: Mapping[str, str]
+
+
+class Family(NamedTuple):
+    """Methods that fit the same steps before the split, and each one's remaining steps."""
+
+    leading: list[Step]
+    rest: dict[str, list[Step]]
+
+
+def check_names(
+    methods: Mapping[str, Any], protocols: Mapping[str, Protocol], record: Mapping[str, str]
+) -> None:
+    """Refuse a step name that no method has: a typo there would silently change the experiment."""
+    if not methods:
+        raise UsageError("methods is empty")
+    known = {name for method in methods.values() for name, _ in _named_steps(method)}
+    named = {name for protocol in protocols.values() for name in protocol.fit_on_all_rows}
+    if unknown := (named | {path.partition(".")[0] for path in record.values()}) - known:
+        raise UsageError(f"No method has a step named {min(unknown)!r}; they have {sorted(known)}")
+
+
+def families(
+    methods: Mapping[str, Any], protocol: Protocol, seed: int, record: Mapping[str, str]
+) -> list[Family]:
+    """Group the methods by the steps that `protocol` fits on all rows."""
+    found: dict[tuple[str, ...], Family] = {}
+    for method, pipeline in methods.items():
+        steps = [_step(name, each, seed, record) for name, each in _named_steps(pipeline)]
+        names = [step.name for step in steps]
+        cut = sum(name in protocol.fit_on_all_rows for name in names)
+        if any(name in protocol.fit_on_all_rows for name in [*names[cut:], names[-1]]):
+            raise UsageError(
+                f"The steps fitted on all rows must come first and leave the classifier out, "
+                f"but {method} has {names}"
+            )
+        key = tuple(step.identity for step in steps[:cut])
+        found.setdefault(key, Family(steps[:cut], {})).rest[method] = steps[cut:]
+    return list(found.values())
+
+
+def _named_steps(method: Any) -> list[tuple[str, Any]]:
+    steps = getattr(method, "steps", [("model", method)])
+    return [(name, step) for name, step in steps if step not in (None, "passthrough")]
+
+
+def _step(name: str, estimator: Any, seed: int, record: Mapping[str, str]) -> Step:
+    estimator = clone(estimator)
+    for parameter, value in estimator.get_params().items():
+        if parameter.rpartition("__")[2] == "random_state" and value is None:
+            estimator.set_params(**{parameter: seed})
+    paths = {column: path.partition(".") for column, path in record.items()}
+    kept = {column: attribute for column, (step, _, attribute) in paths.items() if step == name}
+    return Step(name, estimator, fingerprint((name, estimator)) or uuid.uuid4().hex, kept)
