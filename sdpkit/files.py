@@ -4,14 +4,14 @@ import os
 import uuid
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 PACKAGE = Path(__file__).parent
 
 
 def cache_folder() -> Path:
     """Return the folder of downloads and cached results: `SDPKIT_CACHE` or the user's cache."""
-    import pooch
-
-    return Path(os.environ.get("SDPKIT_CACHE") or pooch.os_cache("sdpkit")).expanduser()
+    return Path(os.environ.get("SDPKIT_CACHE") or user_cache_dir("sdpkit")).expanduser()
 
 
 def notebooks() -> dict[str, Path]:

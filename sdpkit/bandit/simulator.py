@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -99,7 +100,7 @@ def simulate(
 
 def replay(
     predictions: pd.DataFrame,
-    actual: Sequence[int],
+    actual: Sequence[int | None],
     policy: Policy,
     *,
     first_arm: str | int | None = None,
@@ -107,29 +108,28 @@ def replay(
 ) -> pd.DataFrame:
     """Trace a worked example: test the modules in the given order, with nothing left to chance.
 
-    A defect is found if its module is flagged and not in `missed`. Each row of the trace has the
-    advice, the result, the AUC against the truth so far, and each arm's prediction, outcome and
-    tentative AUC.
+    A defect is found if its module is flagged and not in `missed`; where `actual` is None the
+    module gets advice but no result. The trace has a row per module, and columns by arm and for
+    the bandit, whose `actual_auc` is against the truth so far.
     """
     campaign = Campaign(predictions, policy, first_arm=first_arm)
     against_truth, steps = rules.new_state(1), []
     for (module, votes), defective in zip(predictions.iterrows(), actual, strict=True):
         advice = campaign.ask(module)
-        found = bool(defective and advice.flagged and module not in missed)
-        campaign.tell(module, defective=found)
-        rules.update(against_truth, np.array([advice.flagged]), bool(defective))
-        step = {}
-        for arm, auc in campaign.tentative_auc.items():
-            outcome = ("T" if votes[arm] == found else "F") + ("P" if votes[arm] else "N")
-            step |= {(arm, "flagged"): votes[arm], (arm, "outcome"): outcome, (arm, "auc"): auc}
-        overall = {
-            "arm": advice.arm,
-            "forced": int(advice.forced),
-            "flagged": int(advice.flagged),
-            "found": int(found),
-            "defective": int(defective),
-            "auc": rules.tentative_auc(against_truth, 0),
+        step: dict[Any, dict[str, Any]] = {
+            arm: {"flagged": vote, "followed": int(arm == advice.arm and not advice.forced)}
+            for arm, vote in votes.items()
         }
-        steps.append(step | {("bandit", name): value for name, value in overall.items()})
-    columns = pd.MultiIndex.from_tuples(steps[0], names=["method", "measure"])
-    return pd.DataFrame([list(step.values()) for step in steps], predictions.index, columns)
+        step["bandit"] = {"forced": int(advice.forced), "flagged": int(advice.flagged)}
+        if defective is not None:
+            found = bool(defective and advice.flagged and module not in missed)
+            campaign.tell(module, defective=found)
+            for arm, auc in campaign.tentative_auc.items():
+                outcome = ("T" if votes[arm] == found else "F") + ("P" if votes[arm] else "N")
+                step[arm] |= {"outcome": outcome, "tentative_auc": auc}
+            rules.update(against_truth, np.array([advice.flagged]), bool(defective))
+            auc = rules.tentative_auc(against_truth, 0)
+            step["bandit"] |= {"found": int(found), "defective": defective, "actual_auc": auc}
+        steps.append({(who, what): v for who, part in step.items() for what, v in part.items()})
+    trace = pd.DataFrame(steps, predictions.index)
+    return trace.set_axis(pd.MultiIndex.from_tuples(trace, names=["method", "measure"]), axis=1)

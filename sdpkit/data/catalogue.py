@@ -1,12 +1,13 @@
 """The public data sets: their list, and a checked local copy of each."""
 
+import hashlib
 import logging
 import os
+import warnings
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
-import pooch
 
 from sdpkit.errors import DataError
 from sdpkit.files import cache_folder
@@ -49,12 +50,15 @@ def fetch(name: str) -> Path:
     path = Path(source).expanduser() / file
     if not path.is_file():
         raise DataError(f"{file} is not in {source}. {WAYS_OUT}")
-    if pooch.file_hash(str(path)) != sha256:
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
         raise DataError(f"{file} in {source} is not the public file (wrong SHA-256). {WAYS_OUT}")
     return path
 
 
 def _download(file: str, sha256: str, url: str) -> Path:
+    with warnings.catch_warnings(action="ignore"):  # in a notebook it asks for unused widgets
+        import pooch
+
     target = cache_folder() / "datasets" / file
     pooch.get_logger().setLevel(logging.WARNING)
     try:

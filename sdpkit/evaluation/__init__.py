@@ -4,7 +4,7 @@ from sdpkit.evaluation.bandits import BanditEvaluation, evaluate_bandits
 from sdpkit.evaluation.loop import Evaluation, evaluate
 from sdpkit.evaluation.measures import measure
 from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
-from sdpkit.evaluation.statistics import compare_with, wilcoxon_p
+from sdpkit.evaluation.statistics import compare_with, significant, wilcoxon_p
 
 __all__ = [
     "BanditEvaluation",
@@ -15,5 +15,6 @@ __all__ = [
     "evaluate",
     "evaluate_bandits",
     "measure",
+    "significant",
     "wilcoxon_p",
 ]

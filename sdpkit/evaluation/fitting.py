@@ -108,7 +108,7 @@ def _watch(before: Progress, step: Step, last: bool) -> Progress:
 def _apply(before: Progress, estimator: Any, last: bool) -> Progress:
     # Copies, because other pipelines use the same rows and a step may work in place.
     X, y, origin = (part.copy() for part in before.train)
-    test = None if before.test is None else before.test.copy()
+    test: Any = None if before.test is None else before.test.copy()
     if last:
         estimator.fit(X, y)
         if hasattr(estimator, "decision_function"):

@@ -125,7 +125,7 @@ def _whole(run: _Run) -> Fold:
 
 def _folds(run: _Run, rows: Any, seed: int) -> Iterator[Fold]:
     if isinstance(run.data, Pair):
-        splits = [np.split(np.arange(len(rows.y)), [len(run.data.learn.y)])]
+        splits: list[Any] = [np.split(np.arange(len(rows.y)), [len(run.data.learn.y)])]
     else:
         splitter = copy.deepcopy(run.protocol.split or StratifiedFolds())
         if getattr(splitter, "random_state", 0) is None:

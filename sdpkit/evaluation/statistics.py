@@ -17,7 +17,7 @@ def wilcoxon_p(differences: ArrayLike) -> np.ndarray:
     >>> wilcoxon_p([[1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 0, 0]]).tolist()
     [0.03125, 1.0]
     """
-    rows = np.atleast_2d(np.round(differences, 12))  # rounding error must not break a tie
+    rows = np.atleast_2d(differences).round(12)  # rounding error must not break a tie
     if rows.shape[1] < FEWEST_PAIRS:
         return np.full(len(rows), np.nan)
     distinct = (np.diff(np.sort(np.abs(rows)), prepend=0) > 0).all(axis=1)
@@ -29,6 +29,16 @@ def wilcoxon_p(differences: ArrayLike) -> np.ndarray:
     return p
 
 
+def significant(summary: pd.DataFrame, test: str, *, ahead: bool = True) -> pd.DataFrame:
+    """Say by seed and method whether `compare_with`'s focus is ahead (or behind) at p < 0.05.
+
+    `test` is "p_value" or "p_datasets". The answer is missing where there were too few pairs.
+    """
+    direction = summary["mean_gap"] > 0 if ahead else summary["mean_gap"] < 0
+    answer = (direction & (summary[test] < 0.05)).astype("boolean")
+    return answer.mask(summary[test].isna()).unstack("method")
+
+
 def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
     """Summarise each method, and `focus` against it, once for each seed.
 
@@ -37,6 +47,7 @@ def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
 
     mean_auc, sd_auc : over the data sets' means, with `mean_rank` (1 is highest) and `sd_rank`
         (1 is lowest)
+    mean_gap : the mean of focus - method
     mean_impr, win_pct : the mean of focus / method, and the per cent of data sets where it is > 1
     p_value, p_datasets : Wilcoxon's test on all paired repeats, and on the data sets' means
     """
@@ -55,6 +66,7 @@ def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
         "mean_rank": mean.round(12).rank(axis=1, ascending=False, method="min"),
         "sd_auc": sd,
         "sd_rank": sd.round(12).rank(axis=1, method="min"),
+        "mean_gap": mean.drop(columns=focus).rsub(mean[focus], axis=0),
         "mean_impr": ratio.groupby("seed").mean(),
         "p_value": p_values(auc),
         "p_datasets": p_values(means),

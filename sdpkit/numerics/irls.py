@@ -26,8 +26,8 @@ class Fit(NamedTuple):
     """
 
     coefficients: np.ndarray
-    deviance: float
     rank: int
+    deviance: float
     iterations: int
     converged: bool
     optimal: bool
@@ -53,8 +53,8 @@ class Design:
         """Fit an intercept and `columns`, leaving out any that depends on those before it."""
         terms = self._coordinates[[0, *(column + 1 for column in columns)]]
         axes, recipe = _orthonormalise(terms)
-        beta, deviance, *stop = _irls(axes @ self._basis, self._y, self._counts)
-        return Fit(beta @ recipe, deviance, len(axes), *stop)
+        outcome = _irls(axes @ self._basis, self._y, self._counts)
+        return Fit(outcome[0] @ recipe, len(axes), *outcome[1:])
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:

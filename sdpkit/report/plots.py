@@ -1,0 +1,115 @@
+"""The style of every figure, and the drawings that take more than a few lines."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from sdpkit.report.tables import number
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+SOURCES: dict[str, dict[str, Any]] = {
+    "printed": {"color": "#000000", "marker": "D", "markerfacecolor": "none"},
+    "as published": {"color": "#D55E00", "marker": "o"},
+    "leak-free": {"color": "#0072B2", "marker": "s"},
+}
+_TRACE_HEADS = {
+    "flagged": "predicts",
+    "outcome": "outcome",
+    "tentative_auc": "tentative\nAUC",
+    "follows": "follows",
+    "found": "test\nresult",
+    "defective": "truth",
+    "actual_auc": "actual\nAUC",
+}
+
+
+def use_style() -> None:
+    """Set matplotlib's defaults. Text is never read as a formula, so names can hold `$`."""
+    rc = {
+        "figure.figsize": (7.5, 4),
+        "figure.constrained_layout.use": True,
+        "grid.color": "#e6e6e6",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "text.parse_math": False,
+        "pdf.fonttype": 42,
+    }
+    sns.set_theme("notebook", "whitegrid", COLOURS, font="DejaVu Sans", font_scale=0.85, rc=rc)
+
+
+def dots(cells: pd.DataFrame, by: str, xlabel: str) -> Figure:
+    """Plot compared cells, a row for each of `by`: ours, with its range, and the printed number."""
+    labels = list(cells[by].unique())
+    cells = cells.assign(height=cells[by].map(labels.index))
+    figure, ax = plt.subplots(figsize=(7.5, 1.2 + 0.3 * len(labels)))
+    for protocol, part in cells.groupby("protocol", sort=False):
+        style = SOURCES.get(protocol, {"color": COLOURS[2], "marker": "^"})
+        ax.hlines(part["height"], part["low"], part["high"], color=style["color"])
+        ax.plot(part["value"], part["height"], linestyle="", label=protocol, **style)
+    if (printed := pd.to_numeric(cells["printed"])).notna().any():
+        ax.plot(
+            printed,
+            cells["height"],
+            linestyle="",
+            markersize=7,
+            label="printed",
+            **SOURCES["printed"],
+        )
+    ax.set(
+        yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5), xlabel=xlabel
+    )
+    figure.legend(loc="outside upper right", ncols=3)
+    return figure
+
+
+def lines(table: pd.DataFrame, xlabel: str, ylabel: str) -> Figure:
+    """Plot a line for each row of a table, against its column labels."""
+    figure, ax = plt.subplots(figsize=(7.5, 4.2))
+    for i, (_, row) in enumerate(table.iterrows()):
+        lap, colour = divmod(i, len(COLOURS))
+        dashes, marker = ["-", "--", ":"][lap % 3], "os^v"[lap % 4]
+        ax.plot(
+            row, color=COLOURS[colour], linestyle=dashes, marker=marker, markersize=4, linewidth=1.2
+        )
+    ax.set(xlabel=xlabel, ylabel=ylabel, xticks=table.columns)
+    figure.legend(ax.lines, table.index, loc="outside right upper", ncols=1 + len(table) // 20)
+    return figure
+
+
+def trace(steps: pd.DataFrame) -> Figure:
+    """Draw the result of `sdpkit.bandit.replay` as a grid. The followed prediction is shaded."""
+    followed = steps.xs("followed", axis=1, level="measure")
+    steps = steps.copy()
+    steps["bandit", "follows"] = followed.idxmax(axis=1).where(followed.any(axis=1), "forced")
+    columns = [
+        (w, k) for w in [*followed, "bandit"] for k in ["follows", *_TRACE_HEADS] if (w, k) in steps
+    ]
+    columns = list(dict.fromkeys(columns))
+    figure, ax = plt.subplots(figsize=(0.72 * (len(columns) + 1), 0.32 * (len(steps) + 3)))
+    ax.set(xlim=(-1.5, len(columns) - 0.5), ylim=(len(steps) - 0.5, -3))
+    ax.axis("off")
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        ax.text(x, y, text, ha="center", va="center", fontsize=9, **style)
+
+    for y, module in enumerate(steps.index):
+        write(-1, y, module, weight="bold")
+        ax.axhline(y - 0.5, color="#444444" if y == 0 else "#dddddd", linewidth=0.8)
+    for who in [*followed, "bandit"]:
+        xs = [x for x, column in enumerate(columns) if column[0] == who]
+        write(sum(xs) / len(xs), -2.5, "Bandit" if who == "bandit" else f"Arm {who}", weight="bold")
+        ax.axvline(xs[0] - 0.5, color="#444444", linewidth=0.8)
+    for x, (who, what) in enumerate(columns):
+        write(x, -1.25, _TRACE_HEADS[what])
+        for y, value in enumerate(steps[who, what]):
+            if what in ("flagged", "found", "defective"):
+                value = {1: "defect", 0: "clean"}.get(value)
+            acted = what == "flagged" and who != "bandit" and followed[who].iloc[y]
+            shade = "#cfe6f5" if acted else "#fbdcc4" if value == "forced" else "none"
+            write(x, y, number(value, 2), bbox={"facecolor": shade, "edgecolor": "none", "pad": 3})
+    return figure

@@ -1,0 +1,102 @@
+"""A paper's printed numbers, and how regenerated ones compare with them.
+
+Nothing else reads `published/`, and this module only compares, so a printed number cannot reach a
+computation.
+"""
+
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdpkit.files import PACKAGE
+
+KEYS = ["table", "dataset", "method", "measure"]
+MATCH, NOISE, MISS = "match", "noise", "miss"
+
+
+class Paper:
+    """What a paper printed, and for which data and settings. An unknown name has no numbers."""
+
+    def __init__(self, name: str) -> None:
+        path = PACKAGE / "published" / f"{name}.toml"
+        about = tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+        self.title, self.citation = about.get("title", name), about.get("citation", "")
+        self._datasets, self._settings = about.get("datasets", {}), about.get("settings", {})
+        self._cells = (
+            pd.read_csv(path.with_suffix(".csv"), dtype=str, keep_default_na=False)
+            if about
+            else pd.DataFrame(columns=[*KEYS, "printed"], dtype=str)
+        )
+        self._comparable = self._cells[:0]
+
+    def limit_to(self, sources: Mapping[str, list[str]], parameters: Mapping[str, Any]) -> str:
+        """Keep for comparison only the numbers of this very experiment. Say what differs."""
+        same = [name for name in sources if sources[name] == self._datasets.get(name)]
+        changed = [
+            f"{name} is {parameters[name]} (paper: {value})"
+            for name, value in self._settings.items()
+            if parameters.get(name, value) != value
+        ]
+        self._comparable = self._cells[:0]
+        if not self._datasets:
+            return ""
+        if changed:
+            return f"Not the paper's settings: {', '.join(changed)}. No number is compared with it."
+        if len(same) == len(sources) == len(self._datasets):
+            self._comparable = self._cells
+            return ""
+        if not same:
+            return "Not the paper's data. No number is compared with it."
+        self._comparable = self._cells[self._cells["dataset"].isin(same)]
+        return (
+            f"Not the paper's data alone or in full: this run has {len(sources)} sets, and "
+            f"{len(same)} of the paper's {len(self._datasets)}. Only those are compared with it."
+        )
+
+    def compare(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Add each cell's `printed` text and its `status`, both empty where nothing is compared.
+
+        A cell is a match if it rounds to the printed digits, noise if it does not but the printed
+        number lies between its `low` and `high`, and otherwise a miss.
+        """
+        cells = cells.merge(self._comparable, how="left", on=KEYS).fillna({"printed": ""})
+        printed = pd.to_numeric(cells["printed"])
+        half = 0.5 * 10.0 ** -cells["printed"].map(decimals) + 1e-9
+        conditions = [
+            printed.isna(),
+            (cells["value"] - printed).abs() <= half,
+            printed.between(cells["low"] - half, cells["high"] + half),
+        ]
+        return cells.assign(status=np.select(conditions, ["", MATCH, NOISE], MISS))
+
+
+def decimals(printed: str) -> int:
+    return len(printed.partition(".")[2])
+
+
+def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    """Reduce results with a `seed` level to the first seed's `value` and the central 95% of all."""
+    long = values.stack() if isinstance(values, pd.DataFrame) else values
+    groups = long.groupby([level for level in long.index.names if level != "seed"], sort=False)
+    first = long.xs(long.index.unique("seed").min(), level="seed")
+    return first.to_frame("value").assign(low=groups.quantile(0.025), high=groups.quantile(0.975))
+
+
+def agreement(cells: pd.DataFrame, subject: str = "") -> str:
+    """Return a sentence on how compared cells agree with the paper; nothing if there are none."""
+    cells = cells[cells["status"] != ""]
+    if cells.empty:
+        return ""
+    count = cells["status"].value_counts().reindex([MATCH, NOISE, MISS], fill_value=0)
+    sentence = f"{count[MATCH]} of {len(cells)} printed values are matched to their last digit."
+    if count[NOISE]:
+        sentence += f" Not matched, but inside the central 95% of our seeds (°): {count[NOISE]}."
+    if count[MISS]:
+        sentence += f" Missed (†): {count[MISS]}."
+    if cells["measure"].nunique() == 1 and count[MATCH] < len(cells):
+        error = (cells["value"] - pd.to_numeric(cells["printed"])).abs().mean()
+        sentence += f" The mean absolute error is {error:.2g}."
+    return f"{subject}: {sentence}" if subject else sentence

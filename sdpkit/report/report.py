@@ -1,0 +1,207 @@
+"""The object through which a notebook shows its results and saves them."""
+
+import html
+import io
+import time
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from sdpkit import parameters as rules
+from sdpkit import provenance, results
+from sdpkit.data import Dataset, Pair
+from sdpkit.report import plots, tables
+from sdpkit.report.claims import Check, judge
+from sdpkit.report.printed import KEYS, Paper, agreement
+
+CELLS = [*KEYS, "protocol", "printed", "value"]
+CLAIMS = ["claim", "statement", "protocol", "verdict", "evidence"]
+SYNTHETIC = (
+    "This run uses synthetic data. It shows how the kit works and says nothing about the paper."
+)
+
+
+class Report:
+    """The results of one run of a notebook.
+
+    Each call shows something and keeps it; calling again under the same name replaces it. `finish`
+    writes everything to `output_dir` at once, so a run that fails leaves earlier results alone.
+
+    `protocol` is for a paper with only one; otherwise each cell and claim names its own.
+
+    Attributes
+    ----------
+    parameters : the checked parameters, as attributes.
+    """
+
+    def __init__(
+        self, name: str, *, output_dir: str, protocol: str = "", **parameters: Any
+    ) -> None:
+        self._parameters = rules.check({"output_dir": output_dir, **parameters})
+        self._folder = Path(self._parameters.pop("output_dir")).expanduser()
+        results.check_folder(self._folder)
+        self.name, self.parameters = name, SimpleNamespace(**self._parameters)
+        self._paper, self._started = Paper(name), time.perf_counter()
+        self._protocol = protocol
+        self._data: dict[str, str] = {}
+        self._synthetic, self._notice = False, ""
+        self._files: dict[str, bytes] = {}
+        self._cells: dict[str, pd.DataFrame] = {}
+        self._claims: dict[tuple[str, str], list[str]] = {}
+        plots.use_style()
+
+    def use(self, data: Sequence[Dataset | Pair]) -> None:
+        """Declare the run's data. It and the settings decide which printed numbers are compared."""
+        parts = {d.name: [d.learn, d.test] if isinstance(d, Pair) else [d] for d in data}
+        self._data = {each.source: each.sha256 for group in parts.values() for each in group}
+        self._synthetic = any(each.synthetic for group in parts.values() for each in group)
+        sources = {name: [each.source for each in group] for name, group in parts.items()}
+        self._notice = self._paper.limit_to({} if self._synthetic else sources, self._parameters)
+        self._notice = SYNTHETIC if self._synthetic else self._notice
+        self.say(self._notice)
+
+    def say(self, text: str) -> None:
+        """Show a sentence that code has written."""
+        if text:
+            _show(f"<p>{html.escape(text)}</p>", text)
+
+    def table(
+        self, name: str, table: pd.DataFrame, caption: str, digits: tables.Digits = 3
+    ) -> None:
+        """Show a table, and keep it as `tables/<name>.csv` (unrounded) and `.tex`."""
+        self._table(name, table, tables.as_text(table, digits), caption)
+
+    def check(self, name: str, values: pd.Series | pd.DataFrame, **keys: str) -> pd.DataFrame:
+        """Add results to `cells.csv`, say how they agree with the paper, and return them compared.
+
+        `values` is a series, or a frame of `value`, `low` and `high`. Its index levels and `keys`
+        together give each cell's dataset, method, measure and protocol.
+        """
+        cells = self._compare(name, values, keys)
+        self.say(agreement(cells))
+        return cells
+
+    def compare(
+        self,
+        name: str,
+        values: pd.Series | pd.DataFrame,
+        caption: str,
+        *,
+        rows: Sequence[str] = ("dataset",),
+        columns: Sequence[str] = ("method",),
+        digits: tables.Digits = 3,
+        **keys: str,
+    ) -> pd.DataFrame:
+        """Do as `check`, and show and keep a table with the printed numbers beside ours.
+
+        A compared number has the paper's digits; `digits`, for all or by measure, is for the rest.
+        """
+        cells = self._compare(name, values, keys)
+        numbers, text = tables.side_by_side(cells, rows, columns, digits)
+        self._table(name, numbers, text, f"{caption} {agreement(cells)}".strip())
+        return cells
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        """Show a figure, and keep it as `figures/<name>.png` and `.pdf`."""
+        if self._synthetic:
+            figure.suptitle("synthetic data", x=0.01, ha="left", color="#777777", fontsize=9)
+        for kind, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
+            figure.savefig(buffer := io.BytesIO(), format=kind, dpi=150, metadata=metadata)
+            self._files[f"figures/{name}.{kind}"] = buffer.getvalue()
+        plt.close(figure)
+        width = round(100 * figure.get_figwidth())
+        display(
+            {
+                "image/png": b64encode(self._files[f"figures/{name}.png"]).decode(),
+                "text/plain": caption,
+            },
+            metadata={"image/png": {"width": width, "alt": caption}, "sdpkit": {"figure": name}},
+            raw=True,
+        )
+        _show(f"<p><i>{html.escape(caption)}</i></p>", caption)
+
+    def claim(self, name: str, statement: str, *checks: Check, protocol: str = "") -> None:
+        """Judge a claim by its checks, show the verdict, and keep it for `claims.csv`."""
+        protocol = protocol or self._protocol
+        verdict, evidence = judge(checks)
+        if self._synthetic:
+            verdict, evidence = "untestable", f"On synthetic data, as an illustration: {evidence}"
+        self._claims[name, protocol] = [name, statement, protocol, verdict, evidence]
+        heading = f"{name}: {verdict}." if self._protocol else f"{name}, {protocol}: {verdict}."
+        body = f"<b>{html.escape(heading)}</b> {html.escape(statement)}<br>{html.escape(evidence)}"
+        _show(f"<p>{body}</p>", f"{heading} {statement} {evidence}")
+
+    def finish(self, *, headline: pd.DataFrame, label: str, claim: str, figure: str) -> None:
+        """Show the provenance and write the results.
+
+        The arguments are what the index shows for the paper: compared cells of one result under
+        each protocol, what they measure, the claim that they bear on, and a figure's name.
+        """
+        cells = pd.concat(self._cells.values())
+        cells = cells.assign(printed=pd.to_numeric(cells["printed"]))[CELLS]
+        claims = pd.DataFrame(self._claims.values(), columns=CLAIMS)
+        first = headline.iloc[0]
+        digits = tables.decimals(first["printed"]) if first["printed"] else 3
+        run = {
+            "format": results.FORMAT,
+            "notebook": self.name,
+            "title": self._paper.title,
+            "citation": self._paper.citation,
+            "synthetic": self._synthetic,
+            "notice": self._notice,
+            "headline": {
+                "label": label,
+                "claim": claim,
+                "figure": figure,
+                "printed": first["printed"],
+                "values": {
+                    c.protocol: tables.number(c.value, digits) for c in headline.itertuples()
+                },
+            },
+            "parameters": self._parameters,
+            "versions": provenance.versions(),
+            "source_sha256": provenance.source_hash(),
+            "data_sha256": self._data,
+            "seconds": round(time.perf_counter() - self._started, 1),
+        }
+        files = {
+            "cells.csv": tables.to_csv(cells, index=False),
+            "claims.csv": tables.to_csv(claims, index=False),
+        }
+        results.publish(self._folder, self._files | files, run)
+        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions().items())
+        self.say(
+            f"Made with {versions}. run.json has the parameters and the source and data hashes."
+        )
+
+    def _compare(
+        self, name: str, values: pd.Series | pd.DataFrame, keys: dict[str, str]
+    ) -> pd.DataFrame:
+        frame = values.to_frame("value") if isinstance(values, pd.Series) else values
+        frame = frame.reindex(columns=["value", "low", "high"]).astype(float)
+        cells = frame.reset_index().assign(table=name, **keys)
+        if "protocol" not in cells:
+            cells["protocol"] = self._protocol
+        cells = cells.astype(dict.fromkeys([*KEYS, "protocol"], str))
+        self._cells[name] = self._paper.compare(cells)
+        return self._cells[name]
+
+    def _table(self, name: str, values: pd.DataFrame, text: pd.DataFrame, caption: str) -> None:
+        self._files[f"tables/{name}.csv"] = tables.to_csv(values)
+        marked = f"{caption} Synthetic data." if self._synthetic else caption
+        self._files[f"tables/{name}.tex"] = tables.to_latex(text, marked).encode()
+        body = f"<p><i>{html.escape(caption)}</i></p>\n{tables.to_html(text)}"
+        _show(body, f"{caption}\n{text.to_string()}", table=name)
+
+
+def _show(body: str, plain: str, **about: str) -> None:
+    # The class keeps JupyterLab from reading text between two $ as a formula.
+    body = f'<div class="mathjax_ignore tex2jax_ignore">{body}</div>'
+    display({"text/html": body, "text/plain": plain}, metadata={"sdpkit": about}, raw=True)
