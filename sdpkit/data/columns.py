@@ -36,7 +36,9 @@ def find_label(table: pd.DataFrame, label: str | None) -> tuple[str, np.ndarray]
     readings = [_defective(table[name]) for name in names]
     if any((reading != readings[0]).any() for reading in readings):
         raise DataError(f"the columns {names} disagree on what is defective; name one with label=")
-    flag_first = min(names, key=lambda name: table[name].nunique())
+    flag_first = min(
+        names, key=lambda name: (pd.to_numeric(table[name], errors="coerce") > 1).any()
+    )
     return flag_first, readings[0].astype(np.int64)
 
 

@@ -8,8 +8,8 @@ from scipy import stats
 FEWEST_PAIRS = 6  # with fewer, no outcome of a two-sided signed-rank test is below 0.05
 
 
-def wilcoxon_p(differences: ArrayLike) -> np.ndarray:
-    """Return the two-sided signed-rank p-value of each row of paired differences.
+def wilcoxon_p(differences: ArrayLike, alternative: str = "two-sided") -> np.ndarray:
+    """Return the signed-rank p-value of each row of paired differences.
 
     It is exact for up to 50 pairs with no zero or tie, and otherwise the normal approximation
     without the zeros. It is 1 if all are zero, and NaN with fewer than `FEWEST_PAIRS`.
@@ -25,18 +25,10 @@ def wilcoxon_p(differences: ArrayLike) -> np.ndarray:
     p = np.ones(len(rows))
     for method, which in {"exact": exact, "asymptotic": ~exact & rows.any(axis=1)}.items():
         if which.any():
-            p[which] = stats.wilcoxon(rows[which], axis=1, method=method).pvalue
+            p[which] = stats.wilcoxon(
+                rows[which], axis=1, method=method, alternative=alternative
+            ).pvalue
     return p
-
-
-def significant(summary: pd.DataFrame, test: str, *, ahead: bool = True) -> pd.DataFrame:
-    """Say by seed and method whether `compare_with`'s focus is ahead (or behind) at p < 0.05.
-
-    `test` is "p_value" or "p_datasets". The answer is missing where there were too few pairs.
-    """
-    direction = summary["mean_gap"] > 0 if ahead else summary["mean_gap"] < 0
-    answer = (direction & (summary[test] < 0.05)).astype("boolean")
-    return answer.mask(summary[test].isna()).unstack("method")
 
 
 def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
@@ -47,30 +39,46 @@ def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
 
     mean_auc, sd_auc : over the data sets' means, with `mean_rank` (1 is highest) and `sd_rank`
         (1 is lowest)
-    mean_gap : the mean of focus - method
     mean_impr, win_pct : the mean of focus / method, and the per cent of data sets where it is > 1
     p_value, p_datasets : Wilcoxon's test on all paired repeats, and on the data sets' means
     """
-    means = auc.groupby(["seed", "dataset"]).mean().round(12)
+    means = _dataset_means(auc)
     mean, sd = means.groupby("seed").mean(), means.groupby("seed").std()
     ratio = means.drop(columns=focus).rdiv(means[focus], axis=0)
-
-    def p_values(scores: pd.DataFrame) -> pd.DataFrame:
-        gaps = scores.drop(columns=focus).rsub(scores[focus], axis=0)
-        return gaps.sort_index(level="seed").apply(
-            lambda gap: pd.Series(wilcoxon_p(gap.to_numpy().reshape(len(mean), -1)), mean.index)
-        )
 
     measures = {
         "mean_auc": mean,
         "mean_rank": mean.round(12).rank(axis=1, ascending=False, method="min"),
         "sd_auc": sd,
         "sd_rank": sd.round(12).rank(axis=1, method="min"),
-        "mean_gap": mean.drop(columns=focus).rsub(mean[focus], axis=0),
         "mean_impr": ratio.groupby("seed").mean(),
-        "p_value": p_values(auc),
-        "p_datasets": p_values(means),
+        "p_value": _p_values(focus, auc),
+        "p_datasets": _p_values(focus, means),
         "win_pct": 100 * (ratio > 1).groupby("seed").mean(),
     }
     columns = {name: wide.reindex(columns=auc.columns).stack() for name, wide in measures.items()}
     return pd.DataFrame(columns).rename_axis(index=["seed", "method"], columns="measure")
+
+
+def significant(
+    focus: str, auc: pd.DataFrame, *, ahead: bool = True, per: str = "dataset"
+) -> pd.DataFrame:
+    """Say by seed and method whether `focus` is ahead (or behind) at a two-sided p below 0.05.
+
+    `auc` is as for `compare_with`, and the pairs are one `per` "dataset" or "repeat". The direction
+    is that of the signed ranks, which the means need not share. Too few pairs give a missing value.
+    """
+    scores = {"dataset": _dataset_means(auc), "repeat": auc}[per]
+    p = _p_values(focus, scores, "greater" if ahead else "less")
+    return (p < 0.05 / 2).astype("boolean").mask(p.isna())
+
+
+def _dataset_means(auc: pd.DataFrame) -> pd.DataFrame:
+    return auc.groupby(["seed", "dataset"]).mean().round(12)
+
+
+def _p_values(focus: str, scores: pd.DataFrame, alternative: str = "two-sided") -> pd.DataFrame:
+    gaps = scores.drop(columns=focus).rsub(scores[focus], axis=0).sort_index(level="seed")
+    seeds = gaps.index.unique("seed")
+    rows = {method: gap.to_numpy().reshape(len(seeds), -1) for method, gap in gaps.items()}
+    return pd.DataFrame({method: wilcoxon_p(rows[method], alternative) for method in rows}, seeds)

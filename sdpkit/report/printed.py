@@ -96,7 +96,8 @@ def agreement(cells: pd.DataFrame, subject: str = "") -> str:
         sentence += f" Not matched, but inside the central 95% of our seeds (°): {count[NOISE]}."
     if count[MISS]:
         sentence += f" Missed (†): {count[MISS]}."
-    if cells["measure"].nunique() == 1 and count[MATCH] < len(cells):
+    one_scale = cells["printed"].map(decimals).nunique() == 1
+    if one_scale and count[MATCH] < len(cells):
         error = (cells["value"] - pd.to_numeric(cells["printed"])).abs().mean()
         sentence += f" The mean absolute error is {error:.2g}."
     return f"{subject}: {sentence}" if subject else sentence

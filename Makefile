@@ -1,0 +1,40 @@
+# Each target builds .venv from the pinned versions on first use. It needs Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo reproduce test lint lab figures bench lock
+
+demo: $(READY)
+	$(BIN)/sdpkit reproduce --demo
+
+reproduce: $(READY)
+	$(BIN)/sdpkit reproduce
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(READY)
+	$(BIN)/jupyter lab notebooks
+
+figures: $(READY)
+	$(BIN)/sdpkit reproduce --no-cache --out figures
+
+bench: $(READY)
+	$(BIN)/python benchmarks/banp_arms.py
+
+# After a change to the dependencies in pyproject.toml. Needs uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.txt
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("sdpkit needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	touch $@

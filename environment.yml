@@ -1,0 +1,29 @@
+# conda env create --file environment.yml && conda activate sdpkit
+name: sdpkit
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  # Keep both floors: scikit-learn 1.9 alone brings an imbalanced-learn that cannot import it.
+  - scikit-learn>=1.8
+  - imbalanced-learn>=0.14.1
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9,<3.13
+  - nbconvert-core>=7.16
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=3.0
+  - papermill>=2.6
+  - platformdirs>=4
+  - pooch>=1.8
+  - scipy>=1.15
+  - seaborn-base>=0.13
+  - statsmodels>=0.14.5
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - --editable .
