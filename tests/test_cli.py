@@ -1,0 +1,124 @@
+import json
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from sdpkit import cli
+from sdpkit.cli import main
+
+FINISH = """
+import pandas as pd, matplotlib.pyplot as plt
+from sdpkit.report import Check, Report
+report = Report("toy", output_dir=output_dir, protocol="leak-free", seed=seed)
+values = pd.Series({"a": seed}).rename_axis("dataset")
+cells = report.compare("table1", values, "Seed.", method="m", measure="x")
+report.figure("figure1", plt.figure(), "Nothing.")
+report.claim("C1", "It runs.", Check("It ran", True))
+report.finish(headline=cells, label="Seed", claim="C1", figure="figure1")
+"""
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """Make the given code the kit's only notebook."""
+
+    def install(*cells):
+        first = new_code_cell("seed = 0\noutput_dir = 'x'", metadata={"tags": ["parameters"]})
+        notebook = new_notebook(cells=[first, *map(new_code_cell, cells)])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
+        nbformat.write(notebook, tmp_path / "toy.ipynb")
+
+    monkeypatch.setattr(cli, "notebooks", lambda: {"toy": tmp_path / "toy.ipynb"})
+    return install
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("reproduce bamp", "no notebook 'bamp'"),
+        ("reproduce banp -p sed 1", "Did you mean 'seed'"),
+        ("reproduce banp -p seed 1.5", "seed must be a whole number"),
+        ("reproduce banp -p seed 1 -p seed 2", "twice"),
+        ("reproduce banp -p output_dir x", "--out"),
+        ("reproduce --jobs 0", "n_jobs must be"),
+        ("reproduce banp --demo -p pairs a,b", "own data"),
+        ("report", "holds no results"),
+        ("data nothing.csv", "neither a file nor"),
+    ],
+)
+def test_a_mistake_is_one_message_before_any_work(arguments, cause, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments.split()) == 1
+    printed = capfd.readouterr()
+    (message,) = printed.err.splitlines()
+    assert cause in message
+    assert (printed.out, list(tmp_path.iterdir())) == ("", [])
+
+
+@pytest.mark.parametrize("name", ["index.html", "banp/cells.csv", "banp/run.json", "banp"])
+def test_a_users_file_is_not_overwritten(name, tmp_path, capfd):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    assert main(["reproduce", "--demo", "--out", str(tmp_path)]) == 1
+    assert name in capfd.readouterr().err
+    assert contents(tmp_path) == {tmp_path / name: b"mine"}
+
+
+def test_missing_data_never_falls_back_to_the_demo(tmp_path, capfd):
+    assert main(["reproduce", "banp", "--out", str(tmp_path)]) == 1
+    message = capfd.readouterr().err
+    assert message.startswith("sdpkit: banp: jureczko/ant-1.6.csv is not in")
+    assert "--demo" in message
+    assert [path.name for path in tmp_path.iterdir()] == ["banp.failed.ipynb"]
+
+
+def test_a_failed_run_leaves_the_last_one_whole(toy, tmp_path, capfd):
+    out = tmp_path / "out {x}"
+    toy(FINISH)
+    assert main(["reproduce", "--out", str(out)]) == 0
+    before, partial = contents(out), out / "toy.failed.ipynb"
+    for cell, cause in [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(1)", "kernel died")]:
+        toy(FINISH, cell)
+        capfd.readouterr()
+        assert main(["reproduce", "-p", "seed", "1", "--out", str(out)]) == 1
+        first, second = capfd.readouterr().err.splitlines()
+        assert cause in first
+        assert second == f"Partial notebook: {partial}"
+        assert "Seed." in partial.read_text()
+        assert contents(out) == before | {partial: partial.read_bytes()}
+
+
+def test_the_kernel_is_the_running_interpreter(toy, tmp_path, monkeypatch):
+    (kernel := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
+    spec = {"argv": ["another-python"], "display_name": "other", "language": "python"}
+    (kernel / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    toy(f"import sys; assert sys.prefix == {sys.prefix!r}", FINISH)
+    assert main(["reproduce", "--out", str(tmp_path / "out")]) == 0
+
+
+def test_init_copies_the_notebooks_once(tmp_path):
+    assert main(["init", str(tmp_path / "mine")]) == 0
+    (copy := tmp_path / "mine/banp.ipynb").write_text("edited")
+    assert main(["init", str(tmp_path / "mine")]) == 1
+    assert copy.read_text() == "edited"
+
+
+def test_data_lists_and_explains(capfd):
+    assert main(["data"]) == main(["data", "synthetic/alder-1"]) == 0
+    printed = capfd.readouterr().out
+    assert "nasa-promise/pc1" in printed
+    assert "220 modules" in printed
+    assert "Set aside: 'name', identifier" in printed
+
+
+def test_the_command_starts_without_the_heavy_libraries():
+    script = "import sys, sdpkit.cli; print({'pandas', 'sklearn', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

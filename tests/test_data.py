@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import sdpkit
+from sdpkit.data import DEMO_PAIRS, catalogue, load_pairs, make_releases
+from sdpkit.evaluation import measure
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="app.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return write
+
+
+def test_the_catalogue_has_101_sets():
+    assert catalogue().index.nunique() == 101
+
+
+@pytest.mark.parametrize("entry", list(catalogue().itertuples()), ids=lambda entry: entry.Index)
+def test_a_public_set_has_the_manifests_counts(public, entry):
+    public(entry.file)
+    data = sdpkit.load(entry.Index)
+    assert data.X.shape == (entry.rows, entry.metrics)
+    assert (data.y.sum(), data.label) == (entry.defective, entry.label_column)
+    assert set(data.X.dtypes) == {np.dtype("float64")}
+
+
+def test_prop_5s_numeric_version_is_not_a_metric(public):
+    public("jureczko/prop-5.csv")
+    data = sdpkit.load("jureczko/prop-5")
+    assert data.set_aside == {"Name": "identifier", "version": "identifier"}
+
+
+def test_identifiers_and_copies_of_the_label_are_set_aside(save):
+    data = sdpkit.load(
+        save(
+            ",name,version,name,fileId,loc,majorBugs,bugsUntil,debug_calls,bugs,isBuggy\n"
+            "0,app,1,Lexer,7,10,1,3,0,2,true\n"
+            "1,app,2,Util,8,?,0,0,1,0,false\n"
+        )
+    )
+    assert list(data.X) == ["loc", "bugsUntil", "debug_calls"]
+    assert list(data.set_aside) == [
+        "",
+        "name",
+        "version",
+        "name (2)",
+        "fileId",
+        "majorBugs",
+        "bugs",
+    ]
+    assert data.y.to_dict() == {"Lexer": 1, "Util": 0}
+    assert data.X["loc"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("loc,cc,bug\n10,1.5,3\n20,2,0\n", "a.csv"),
+        ("\ufeffbug ; loc ; cc\r\n yes ;10;1.5\r\n\r\nNo;20;2\r\n;;\r\n", "a.csv"),
+        ("loc\tcc\tlabel\n10\t1.5\t1\n20\t2\t-1\n", "a.tsv"),
+        (
+            "@relation a\n@attribute loc real\n@attribute cc real\n"
+            "@attribute class {buggy,clean}\n@data\n10,1.5,buggy\n20,2,clean\n",
+            "a.arff",
+        ),
+    ],
+)
+def test_the_format_does_not_change_the_data(save, text, name):
+    data = sdpkit.load(save(text, name))
+    assert data.X.to_dict("list") == {"loc": [10, 20], "cc": [1.5, 2]}
+    assert data.y.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no data rows"),
+        ("loc,cc\n1,0\n2,1\n", "label"),
+        ("loc,bugs,faulty\n1,0,1\n2,1,1\n", "disagree"),
+        ("loc,bug\n1,1\n2,2\n", "positive"),
+        ("loc,bug\n1,\n2,1\n", "unlabelled"),
+        ("loc,bug\n1,0\n2\n", "line 3"),
+        ("loc,bug\n1,0\n2,0\n#DIV/0!,1\n", "#DIV/0!"),
+        ("loc;cc;bug\n1;0,5;0\n2;0,7;1\n", "0,5"),
+        ("loc,bug\ninf,0\n2,1\n", "infinite"),
+        ("loc,loc,bug\n1,2,0\n2,3,1\n", "more than one column"),
+        ("name,bug\na,0\nb,1\n", "no column holds a metric"),
+        ("name,loc,bug\né,1,0\n".encode("cp1252"), "encoding"),
+    ],
+)
+def test_an_unclear_file_is_refused_with_its_cause(save, text, cause):
+    with pytest.raises(sdpkit.DataError, match=f"app.csv.*{cause}"):
+        sdpkit.load(save(text))
+
+
+def test_label_settles_a_disagreement(save):
+    data = sdpkit.load(save("loc,bugs,faulty\n1,0,1\n2,1,1\n"), label="bugs")
+    assert (data.y.tolist(), list(data.X)) == ([0, 1], ["loc"])
+
+
+def test_a_mistyped_name_gets_a_suggestion():
+    with pytest.raises(sdpkit.DataError, match=r"Did you mean 'jureczko/ant-1\.7'"):
+        sdpkit.load("jureczko/ant1.7")
+
+
+def test_a_users_file_is_not_taken_for_the_public_set(tmp_path, monkeypatch, save):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "jureczko").mkdir()
+    save("loc,bug\n1,0\n2,1\n", "jureczko/arc.csv")
+    assert sdpkit.load("jureczko/arc.csv").source == "./jureczko/arc.csv"
+
+
+def test_a_pair_matches_metrics_by_name(save):
+    old = save("loc,cc,bug\n1,2,0\n3,4,1\n", "app-1.csv")
+    new = save("bug,extra,cc,loc\n1,9,6,5\n", "app-2.csv")
+    (pair,) = load_pairs([[old, new]])
+    assert (pair.name, pair.test.X.to_numpy().tolist()) == ("app", [[5, 6]])
+    with pytest.raises(sdpkit.DataError, match="extra"):
+        load_pairs([[new, old]])
+    with pytest.raises(sdpkit.DataError, match="same data"):
+        load_pairs([[old, old]])
+
+
+def test_pairs_get_distinct_names():
+    forth = DEMO_PAIRS[0]
+    names = [pair.name for pair in load_pairs([forth, forth[::-1]])]
+    assert names == ["alder-1 to alder-2", "alder-2 to alder-1"]
+    with pytest.raises(sdpkit.DataError, match="more than once"):
+        load_pairs([forth, forth])
+
+
+def test_synthetic_releases_are_seeded():
+    pd.testing.assert_frame_equal(make_releases(seed=3)[1], make_releases(seed=3)[1])
+    assert not make_releases(seed=3)[0].equals(make_releases(seed=4)[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_synthetic_releases_look_like_metric_tables(seed):
+    old, new = make_releases(1000, defect_rate=0.15, seed=seed)
+    assert old["loc"].skew() > 2
+    assert old["loc"].corr(old["rfc"], method="spearman") > 0.8
+    assert (old["noc"] == 0).mean() > 0.8
+    assert (old["bug"] > 0).mean() == pytest.approx(0.15, abs=0.03)
+    assert 0.6 < measure(old["bug"] > 0, old["loc"], old["loc"] > 0)["auc"] < 0.85
+    both = old.merge(new, on="name")
+    assert len(both) < len(old) < len(new)
+    assert 0.5 < both["loc_x"].corr(both["loc_y"], method="spearman") < 0.95

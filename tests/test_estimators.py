@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import sdpkit
+from sdpkit import models, reducers
+from sdpkit.data import make_releases
+from sdpkit.models import Logistic, TopLeftCutoff
+from sdpkit.numerics.discretise import mdl_cuts
+from sdpkit.numerics.irls import Design
+from sdpkit.reducers import Consistency, PearsonCFS, Stepwise
+
+SELECTORS = [getattr(reducers, name)() for name in reducers.__all__]
+MODELS = [getattr(models, name)() for name in models.__all__]
+OPTIONS = [PearsonCFS(signed=True), Consistency(label_bins=5), Stepwise(criterion="bic")]
+
+
+@pytest.fixture(scope="module")
+def data():
+    return sdpkit.load("synthetic/birch-1")
+
+
+@pytest.mark.parametrize("estimator", SELECTORS + MODELS + OPTIONS, ids=repr)
+def test_scikit_learns_checks(estimator):
+    results = check_estimator(estimator, on_skip=None)
+    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
+        "check_array_api_input"
+    }
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=repr)
+def test_a_default_selector_finds_a_metric_that_falls_with_defects(selector):
+    rng = np.random.default_rng(0)
+    y = rng.random(300) < 0.3
+    X = pd.DataFrame({"flat": 1.0, "noise": rng.random(300), "cohesion": rng.normal(-2.0 * y)})
+    assert set(selector.fit(X, y).get_feature_names_out()) - {"noise"} == {"cohesion"}
+
+
+@pytest.mark.parametrize("selector", SELECTORS + OPTIONS, ids=repr)
+@pytest.mark.parametrize("shape", ["constant", "wide", "mirrored"])
+def test_an_arm_copes_with_degenerate_metrics(selector, shape):
+    noise = np.random.default_rng(0).random((8, 30))
+    X = {"constant": 0 * noise + 0.1, "wide": noise, "mirrored": noise[:, :1] * [1, -1, 1]}[shape]
+    arm = Pipeline([("select", selector), ("model", TopLeftCutoff())]).fit(X, [0, 1] * 4)
+    assert np.isfinite(arm.decision_function(X)).all()
+
+
+@pytest.mark.parametrize("estimator", SELECTORS + MODELS, ids=repr)
+def test_one_class_is_an_error_with_its_count(estimator, data):
+    with pytest.raises(sdpkit.DataError, match="all 340 rows are of class 0"):
+        estimator.fit(data.X, 0 * data.y)
+
+
+def test_grid_search_keeps_column_names(data):
+    arm = Pipeline([("select", Stepwise()), ("model", TopLeftCutoff())])
+    grid = {"select__criterion": ["aic", "bic"]}
+    search = GridSearchCV(arm, grid, cv=2, scoring="roc_auc", error_score="raise").fit(
+        data.X, data.y
+    )
+    assert set(search.best_estimator_[0].get_feature_names_out()) < set(data.X)
+
+
+def test_logistic_equals_statsmodels_on_a_regular_fit(data):
+    theirs = sm.Logit(data.y, sm.add_constant(data.X)).fit(disp=False)
+    ours = Logistic().fit(data.X, data.y)
+    assert ours.converged_
+    np.testing.assert_allclose(np.r_[ours.intercept_, ours.coef_[0]], theirs.params, rtol=1e-5)
+    assert ours.deviance_ == pytest.approx(-2 * theirs.llf, rel=1e-10)
+
+
+def test_logistic_is_blind_to_scale_and_leaves_out_dependent_metrics(data):
+    X = data.X[["wmc", "loc", "cam"]]
+    plain = Logistic().fit(X, data.y)
+    awkward = (X * [1e-6, 1e8, 1]).assign(total=X["wmc"] + X["cam"], flat=3.0, zero=0.0)
+    fitted = Logistic().fit(awkward, data.y)
+    assert (fitted.rank_, fitted.coef_[0, 3:].tolist()) == (4, [0, 0, 0])
+    np.testing.assert_allclose(fitted.predict_proba(awkward), plain.predict_proba(X), rtol=1e-8)
+
+
+def test_separable_data_stops_after_25_iterations_with_finite_predictions():
+    X, y = np.arange(10.0)[:, None], np.arange(10) > 4
+    fitted = Logistic().fit(X, y)
+    assert (fitted.n_iter_, fitted.converged_) == (25, False)
+    assert (fitted.predict_proba(X) > 0).all()
+    assert fitted.predict(X).tolist() == y.tolist()
+
+
+def test_the_cutoff_is_the_midpoint_nearest_the_top_left(data):
+    model = TopLeftCutoff().fit(data.X, data.y)
+    fitted, y = model.estimator_.predict_proba(data.X)[:, 1], data.y.to_numpy() == 1
+    cuts = np.convolve(np.unique(fitted), [0.5, 0.5], "valid")
+    distance = [(fitted[y] <= c).mean() ** 2 + (fitted[~y] > c).mean() ** 2 for c in cuts]
+    assert model.cutoff_ == pytest.approx(cuts[np.argmin(distance)], abs=1e-15)
+
+
+def test_mdl_cuts_signal_and_leaves_noise():
+    x = np.arange(90.0)
+    assert mdl_cuts(x, (x // 30 % 2).astype(int)).tolist() == [29.5, 59.5]
+    assert mdl_cuts(x, (x % 2).astype(int)).size == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("criterion", ["aic", "bic"])
+def test_stepwise_equals_a_search_that_fits_every_candidate(seed, criterion):
+    table = make_releases(120 + 60 * seed, defect_rate=0.3, seed=seed)[0]
+    X, y = table.iloc[:, 1:-1].to_numpy(), table["bug"].to_numpy() > 0
+    design, penalty = Design(X, y), 2 if criterion == "aic" else np.log(len(y))
+    model, best = None, list(range(20))
+    while best is not model:
+        model = best
+        moves = [[c for c in model if c != drop] for drop in model if len(model) > 1]
+        moves += [[*model, c] for c in range(20) if c not in model]
+        best = min([model, *moves], key=lambda m: design.fit(m).deviance + penalty * len(m))
+    assert Stepwise(criterion=criterion).fit(X, y).selected_ == model

@@ -1,0 +1,175 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.pipeline import Pipeline
+from sklearn import metrics
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.semi_supervised import SelfTrainingClassifier
+
+import sdpkit
+from sdpkit import DataError, UsageError
+from sdpkit.data import DEMO_PAIRS, Dataset, load_pairs
+from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate, measure
+
+THREE = {"three": Protocol(StratifiedFolds(3))}
+
+
+@pytest.fixture(scope="module")
+def data():
+    return sdpkit.load("synthetic/alder-1")
+
+
+def smote_forest():
+    return Pipeline([("smote", SMOTE()), ("forest", RandomForestClassifier(30))])
+
+
+def scaled(model, **options):
+    return Pipeline([("scale", StandardScaler(**options)), ("model", model)])
+
+
+def test_shuffled_labels_score_chance_unless_smote_is_declared_before_the_split():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.random((500, 20))), pd.Series(rng.permutation(np.arange(500) < 75) * 1)
+    folds = StratifiedFolds(5)
+    protocols = {"leak-free": Protocol(folds), "leaky": Protocol(folds, fit_on_all_rows=["smote"])}
+    result = evaluate({"forest": smote_forest()}, [Dataset("noise", "", X, y, "", {})], protocols)
+    auc = result.scores.groupby("protocol")["auc"].mean()
+    assert auc["leak-free"] == pytest.approx(0.5, abs=0.1)
+    assert auc["leaky"] > 0.9
+    rows = result.predictions.groupby("protocol")["row"]
+    assert sorted(rows.get_group("leak-free")) == list(range(500))
+    assert sorted(rows.get_group("leaky")) == [-1] * 350 + list(range(500))
+
+
+def test_it_equals_scikit_learns_cross_validation(data):
+    method = Pipeline([("smote", SMOTE(random_state=1)), *scaled(LogisticRegression()).steps])
+    folds = StratifiedKFold(4, shuffle=True, random_state=2)
+    ours = evaluate({"m": method}, [data], {"p": Protocol(folds)}).scores["auc"]
+    np.testing.assert_allclose(
+        ours, cross_val_score(method, data.X, data.y, cv=folds, scoring="roc_auc")
+    )
+
+
+def test_only_declared_steps_see_test_rows():
+    (pair,) = load_pairs(DEMO_PAIRS[:1])
+    protocols = {"default": Protocol(), "leaky": Protocol(fit_on_all_rows=["scale"])}
+    record = {"seen": "scale.n_samples_seen_", "learnt": "model.class_count_"}
+    result = evaluate({"m": scaled(GaussianNB())}, [pair], protocols, record=record)
+    assert result.scores["seen"].tolist() == [220, 220 + len(pair.test.y)]
+    assert result.scores["learnt"].map(sum).tolist() == [220, 220]
+    assert (result.predictions["actual"] == pair.test.y.to_numpy()[result.predictions["row"]]).all()
+
+
+def test_copied_rows_are_traced_to_their_originals(data):
+    method = Pipeline([("copy", RandomOverSampler()), ("model", GaussianNB())])
+    rows = evaluate({"m": method}, [data], {"p": Protocol(fit_on_all_rows=["copy"])}).predictions
+    assert rows["row"].duplicated().any()
+    assert (rows["actual"] == data.y.to_numpy()[rows["row"]]).all()
+
+
+def test_a_transductive_fit_sees_test_rows_without_their_labels(data):
+    protocols = {"p": Protocol(StratifiedFolds(2), transductive=True)}
+    method = SelfTrainingClassifier(GaussianNB())
+    result = evaluate({"m": method}, [data], protocols, record={"when": "model.labeled_iter_"})
+    for when in result.scores["when"]:
+        assert (len(when), (when == 0).sum()) == (220, 110)
+    assert result.predictions["actual"].sum() == data.y.sum()
+
+
+def test_leave_one_out_has_no_fold_auc_but_a_pooled_one():
+    small = sdpkit.load("synthetic/cedar-1")
+    result = evaluate({"m": GaussianNB()}, [small], {"p": Protocol(LeaveOneOut())})
+    assert result.scores["auc"].isna().all()
+    rows = result.predictions
+    assert measure(rows["actual"], rows["score"], rows["predicted"])["auc"] > 0.5
+
+
+def test_the_numbers_depend_on_the_seed_and_nothing_else(data):
+    protocols = {"p": Protocol(StratifiedFolds(2), repeats=2)}
+
+    def run(methods, sets, **options):
+        rows = evaluate(methods, sets, protocols, cache=False, **options).predictions
+        return rows.query("dataset == 'alder-1' and method == 'm'").reset_index(drop=True)
+
+    alone = run({"m": smote_forest()}, [data])
+    crowd = {"other": GaussianNB(), "m": smote_forest()}, [sdpkit.load("synthetic/elm-1"), data]
+    pd.testing.assert_frame_equal(run(*crowd, n_jobs=2), alone, check_exact=True)
+    assert not run({"m": smote_forest()}, [data], seed=7).equals(alone)
+    assert alone.groupby("repeat")["row"].agg(tuple).nunique() == 2
+
+
+def test_a_step_that_works_in_place_harms_no_other_method(data):
+    alone = evaluate({"plain": GaussianNB()}, [data], THREE, cache=False).predictions
+    methods = {"first": scaled(GaussianNB(), copy=False), "plain": GaussianNB()}
+    both = evaluate(methods, [data], THREE, cache=False).predictions
+    assert both.query("method == 'plain'")["score"].tolist() == alone["score"].tolist()
+
+
+def test_methods_share_equal_leading_steps(data, monkeypatch):
+    fits, fit = [], StandardScaler.fit
+    monkeypatch.setattr(StandardScaler, "fit", lambda *a: fits.append(1) or fit(*a))
+    methods = {"a": scaled(GaussianNB()), "b": scaled(LogisticRegression())}
+    evaluate(methods, [data], THREE, cache=False)
+    assert len(fits) == 3
+
+
+def test_different_functions_are_not_shared(data):
+    methods = {
+        name: Pipeline([("change", FunctionTransformer(change)), ("model", GaussianNB())])
+        for name, change in {"a": lambda X: X, "b": lambda X: np.log1p(X)}.items()
+    }
+    assert evaluate(methods, [data], THREE).scores.groupby("method")["auc"].mean().nunique() == 2
+
+
+def test_warnings_come_back_with_the_scores(data):
+    scores = evaluate({"m": LogisticRegression(max_iter=1)}, [data], THREE).scores
+    assert scores["warnings"].str.contains("model: lbfgs failed to converge").all()
+
+
+@pytest.mark.parametrize(
+    ("protocol", "cause"),
+    [
+        (Protocol(fit_on_all_rows=["smot"]), "No method has a step named 'smot'"),
+        (Protocol(fit_on_all_rows=["smote", "forest"]), "must come first"),
+        (Protocol(fit_on_all_rows=["smote"]), "cannot be resampled first"),
+        (Protocol(LeaveOneOut()), "split by release"),
+    ],
+)
+def test_a_protocol_that_cannot_be_meant_is_refused(protocol, cause):
+    with pytest.raises(UsageError, match=cause):
+        evaluate({"m": smote_forest()}, load_pairs(DEMO_PAIRS[:1]), {"p": protocol})
+
+
+def test_a_rare_class_lowers_the_folds_or_is_named(data):
+    def with_defects(count):
+        return [replace(data, y=pd.Series(np.arange(220) < count).astype(int))]
+
+    assert len(evaluate({"m": GaussianNB()}, with_defects(4)).scores) == 4
+    with pytest.raises(DataError, match=r"alder-1.*1 defective and 219 clean"):
+        evaluate({"m": GaussianNB()}, with_defects(1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_measures_equal_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    actual = rng.integers(0, 2, 60)
+    score = rng.integers(0, 5, 60) + actual
+    ours, predicted = measure(actual, score, score > 2), score > 2
+    assert ours["auc"] == pytest.approx(metrics.roc_auc_score(actual, score))
+    assert ours["binary_auc"] == pytest.approx(metrics.roc_auc_score(actual, predicted))
+    assert ours["f1"] == pytest.approx(metrics.f1_score(actual, predicted))
+    assert ours["mcc"] == pytest.approx(metrics.matthews_corrcoef(actual, predicted))
+    assert ours["accuracy"] == pytest.approx(metrics.accuracy_score(actual, predicted))
+
+
+def test_undefined_measures_are_nan():
+    nothing_flagged = measure([0, 1], [0.1, 0.2], [0, 0])
+    assert np.isnan([nothing_flagged["f1"], nothing_flagged["mcc"]]).all()
+    assert measure([0, 1], [0.1, 0.2], [1, 0])["f1"] == 0
