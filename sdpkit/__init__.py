@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from sdpkit import provenance  # noqa: F401  (notes the state of the code before any other loads)
 from sdpkit.errors import DataError, UsageError
 
 if TYPE_CHECKING:

@@ -1,7 +1,9 @@
 """The `sdpkit` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import logging
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -24,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sdpkit: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        logging.getLogger("asyncio").disabled = True  # it would list the tasks left waiting
         print("sdpkit: interrupted. Run it again to resume.", file=sys.stderr)
         return 130
 
@@ -80,6 +83,7 @@ def _reproduce(options: argparse.Namespace) -> int:
     from sdpkit import runner, site
 
     site.check_index(out)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the kernel is stopped too
     finished = []
     for name in names:
         print(f"{name}: running", flush=True)

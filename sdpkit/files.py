@@ -1,6 +1,7 @@
 """Where the kit keeps files, and the one way it writes them."""
 
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -23,11 +24,14 @@ def notebooks() -> dict[str, Path]:
 
 def write_whole(contents: dict[Path, bytes]) -> None:
     """Write files so that none is seen half written, and none is replaced until all are on disk."""
+    contents = {path.expanduser().resolve(): content for path, content in contents.items()}
     staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in contents}
     try:
         for path, temporary in staged.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             temporary.write_bytes(contents[path])
+            if path.exists():
+                shutil.copymode(path, temporary)
         for path, temporary in staged.items():
             temporary.replace(path)
     finally:

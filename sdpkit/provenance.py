@@ -2,11 +2,14 @@
 
 import hashlib
 import platform
+import site
 import sys
 from importlib import metadata
+from pathlib import Path
 
 from sdpkit.files import PACKAGE
 
+INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
 LIBRARIES = [
     "imbalanced-learn",
     "matplotlib",
@@ -44,3 +47,19 @@ def environment_hash() -> str:
         for package in metadata.distributions()
     }
     return hashlib.sha256(repr([sys.version, *sorted(records)]).encode()).hexdigest()
+
+
+def _stamps() -> dict[Path, int]:
+    libraries = (path for folder in INSTALLED for path in folder.glob("*.dist-info"))
+    return {path: path.stat().st_mtime_ns for path in [*PACKAGE.rglob("*.py"), *libraries]}
+
+
+_AT_IMPORT = _stamps()  # the package imports this module first
+
+
+def code_is_as_imported() -> bool:
+    """Say whether the code on disk is surely the code that runs, here and in any worker.
+
+    Times are compared and not contents, because an edit can be imported and then undone.
+    """
+    return _stamps() == _AT_IMPORT

@@ -30,8 +30,10 @@ def check_folder(folder: Path, *more_names: str) -> None:
     nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         raise UsageError(f"Cannot write to {folder}: {nearest} is not a writable folder.")
-    taken = [name for name in [*_OUR_NAMES, *more_names] if (folder / name).exists()]
-    if taken and read_run(folder) is None:
+    run = read_run(folder)
+    ours = [*_OUR_NAMES, *run["files"]] if run else []
+    taken = [n for n in [*_OUR_NAMES, *more_names] if n not in ours and (folder / n).exists()]
+    if taken:
         raise UsageError(
             f"{folder / taken[0]} is not part of an sdpkit run and could be overwritten. "
             "Move it, or choose another folder."

@@ -57,9 +57,15 @@ def _own_interpreter(scratch: Path) -> type[AsyncKernelManager]:
 
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
-            if sys.platform != "win32":  # a private socket, where TCP would be open and unencrypted
+            # A private socket, where the system has them and the path is short enough for one.
+            if sys.platform != "win32" and len(bytes(scratch)) < 90:
                 options |= {"transport": "ipc", "ip": str(scratch / "k")}
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+        async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+            # After Ctrl-C the kernel is still busy, and a polite request makes it print tracebacks.
+            interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+            await super().shutdown_kernel(now or interrupted, restart)
 
     return Manager
 

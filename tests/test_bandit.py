@@ -196,3 +196,21 @@ def test_a_mistake_leaves_the_campaign_as_it_was(release):
 def test_bad_input_is_refused(votes, actual, cause):
     with pytest.raises(DataError, match=cause):
         simulate(votes, actual)
+
+
+def test_a_campaign_explores_with_fresh_draws(release):
+    campaign = Campaign(release[0], EpsilonGreedy(1))
+    assert {campaign.ask(module).arm for module in release[0].index} == set(release[0])
+
+
+def test_saving_follows_links_and_keeps_the_files_mode(release, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (real := tmp_path / "real.json").touch(0o600)
+    (tmp_path / "link.json").symlink_to(real)
+    Campaign(release[0], seed=3).save("~/link.json")
+    assert (Campaign.load("~/real.json").seed, real.stat().st_mode & 0o777) == (3, 0o600)
+
+
+def test_the_truth_in_another_order_is_refused(release):
+    with pytest.raises(DataError, match="different orders"):
+        simulate(release[0], pd.Series(release[1], release[0].index)[::-1])

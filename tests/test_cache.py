@@ -8,11 +8,15 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import sdpkit
-from sdpkit.evaluation import Protocol, StratifiedFolds, cache, evaluate
+from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate
 from sdpkit.files import PACKAGE
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 DATA = sdpkit.load("synthetic/cedar-1")
+SCRIPT = (
+    "import sdpkit, sdpkit.evaluation as e, sklearn.naive_bayes as nb;"
+    "e.evaluate({'m': nb.GaussianNB()}, [sdpkit.load('synthetic/cedar-1')])"
+)
 
 
 def run(methods=None, data=DATA, **options):
@@ -97,21 +101,19 @@ def test_a_users_own_code_is_never_stale(tmp_path, monkeypatch):
     assert flagged == [0, 70]
 
 
-def test_nothing_is_stored_once_the_code_on_disk_has_changed(monkeypatch, empty_cache):
-    monkeypatch.setattr(cache, "source_hash", lambda: "edited")
-    run()
+def test_nothing_is_stored_after_an_edit_under_a_running_process(tmp_path, empty_cache):
+    shutil.copytree(PACKAGE, tmp_path / "sdpkit")
+    # Even an edit that was undone may have been imported meanwhile, here or by a worker.
+    edit = "import sdpkit, pathlib; pathlib.Path('sdpkit/models/logistic.py').touch();"
+    subprocess.run([sys.executable, "-c", edit + SCRIPT], cwd=tmp_path, check=True)
     assert not empty_cache.exists()
 
 
 def test_a_new_process_reuses_results_until_the_source_or_a_library_changes(tmp_path, empty_cache):
     shutil.copytree(PACKAGE, tmp_path / "sdpkit")
-    script = (
-        "import sdpkit, sdpkit.evaluation as e, sklearn.naive_bayes as nb;"
-        "e.evaluate({'m': nb.GaussianNB()}, [sdpkit.load('synthetic/cedar-1')])"
-    )
 
     def entries_after_a_run():
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+        subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, check=True)
         return len(list(empty_cache.glob("results/*/*")))
 
     assert [entries_after_a_run(), entries_after_a_run()] == [10, 10]

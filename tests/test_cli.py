@@ -1,12 +1,15 @@
 import json
+import signal
 import subprocess
 import sys
+import time
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from sdpkit import cli
+from sdpkit import cli, results
 from sdpkit.cli import main
 
 FINISH = """
@@ -122,3 +125,33 @@ def test_data_lists_and_explains(capfd):
 def test_the_command_starts_without_the_heavy_libraries():
     script = "import sys, sdpkit.cli; print({'pandas', 'sklearn', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_users_notebook_beside_interactive_results_is_not_overwritten(tmp_path, capfd):
+    results.publish(tmp_path / "banp", {}, {"format": 1, "versions": {"sdpkit": "0"}})
+    (tmp_path / "banp/notebook.ipynb").write_text("mine")
+    assert main(["reproduce", "--demo", "--out", str(tmp_path)]) == 1
+    assert "notebook.ipynb is not part of" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_an_interrupt_is_one_message_and_leaves_no_process(tmp_path, empty_cache, stop):
+    command = [sys.executable, "-m", "sdpkit", "reproduce", "banp", "--demo", "--jobs", "2"]
+    with psutil.Popen(
+        [*command, "-p", "seeds", "5000"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # ignored in the background
+    ) as run:
+        while len(started := run.children(recursive=True)) < 5:  # kernel, trackers and workers
+            assert run.poll() is None
+            time.sleep(0.1)
+        run.send_signal(stop)
+        assert run.communicate()[1] == "sdpkit: interrupted. Run it again to resume.\n"
+    assert run.returncode == 130
+    _, alive = psutil.wait_procs(started, timeout=3)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    assert list(tmp_path.iterdir()) == [empty_cache]

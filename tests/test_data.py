@@ -83,6 +83,9 @@ def test_the_format_does_not_change_the_data(save, text, name):
         ("loc,cc\n1,0\n2,1\n", "label"),
         ("loc,bugs,faulty\n1,0,1\n2,1,1\n", "disagree"),
         ("loc,bug\n1,1\n2,2\n", "positive"),
+        ("loc,class\n1,1\n2,2\n3,3\n", "positive"),
+        ("loc,bug\n1,0\n2,0.9\n", "positive"),
+        ("name,loc,cc,bug\na,5,1,0\nb,7,2,1\nc,9,4,1\nTotal,21,7,2\n", "row 4 holds the totals"),
         ("loc,bug\n1,\n2,1\n", "unlabelled"),
         ("loc,bug\n1,0\n2\n", "line 3"),
         ("loc,bug\n1,0\n2,0\n#DIV/0!,1\n", "#DIV/0!"),
@@ -150,3 +153,25 @@ def test_synthetic_releases_look_like_metric_tables(seed):
     both = old.merge(new, on="name")
     assert len(both) < len(old) < len(new)
     assert 0.5 < both["loc_x"].corr(both["loc_y"], method="spearman") < 0.95
+
+
+@pytest.mark.parametrize("copy", ["bugcount", "nbugs", "NUMDEFECTS", "faultdensity"])
+def test_a_run_together_copy_of_the_label_is_set_aside(save, copy):
+    assert list(sdpkit.load(save(f"loc,{copy},bug\n5,2,1\n7,0,0\n")).X) == ["loc"]
+
+
+def test_an_arff_row_with_an_extra_field_is_refused(save):
+    text = "@relation a\n@attribute loc real\n@attribute bug real\n@data\n1,0\n3,5,0\n"
+    with pytest.raises(sdpkit.DataError, match="line 6"):
+        sdpkit.load(save(text, "a.arff"))
+
+
+def test_a_pair_is_not_named_like_a_summary_row(save):
+    files = [save(f"loc,bug\n{n},0\n9,1\n", f"average-{n}.csv") for n in (1, 2)]
+    assert load_pairs([files])[0].name == "average-1 to average-2"
+
+
+def test_the_same_data_in_another_column_order_is_no_pair(save):
+    files = save("loc,cc,bug\n1,2,0\n3,4,1\n", "a.csv"), save("cc,loc,bug\n2,1,0\n4,3,1\n", "b.csv")
+    with pytest.raises(sdpkit.DataError, match="same data"):
+        load_pairs([files])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,17 @@ from imblearn.pipeline import Pipeline
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.semi_supervised import SelfTrainingClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import sdpkit
 from sdpkit import DataError, UsageError
 from sdpkit.data import DEMO_PAIRS, Dataset, load_pairs
 from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate, measure
+from sdpkit.evaluation.jobs import Job, run_jobs
 
 THREE = {"three": Protocol(StratifiedFolds(3))}
 
@@ -173,3 +176,34 @@ def test_undefined_measures_are_nan():
     nothing_flagged = measure([0, 1], [0.1, 0.2], [0, 0])
     assert np.isnan([nothing_flagged["f1"], nothing_flagged["mcc"]]).all()
     assert measure([0, 1], [0.1, 0.2], [1, 0])["f1"] == 0
+
+
+def test_randomness_that_no_parameter_reaches_is_seeded_too(data):
+    search = GridSearchCV(GaussianNB(), {}, cv=StratifiedKFold(2, shuffle=True), scoring="roc_auc")
+    options = {"record": {"inner": "model.best_score_"}, "cache": False}
+    callers = np.random.get_state()[1].copy()
+    first = evaluate({"m": search}, [data], THREE, **options).scores["inner"]
+    assert (np.random.get_state()[1] == callers).all()
+    np.random.random(1000)
+    assert evaluate({"m": search}, [data], THREE, **options).scores["inner"].equals(first)
+
+
+def test_a_job_runs_on_one_thread():
+    def threads(shared, items):
+        return [{pool["num_threads"] for pool in threadpool_info()}]
+
+    with threadpool_limits(2):
+        assert run_jobs(threads, [Job(0, [0])], n_jobs=1, cache=False, unit="") == [[{1}]]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "record", "cause"),
+    [
+        (Protocol(transductive=True), {}, "reads -1 as unlabelled"),
+        (Protocol(SimpleNamespace(split=lambda X, y: [(np.arange(99), [98])])), {}, "in both"),
+        (Protocol(), {"auc": "model.classes_"}, "already have a column 'auc'"),
+    ],
+)
+def test_what_would_give_wrong_scores_is_refused(data, protocol, record, cause):
+    with pytest.raises(UsageError, match=cause):
+        evaluate({"m": GaussianNB()}, [data], {"p": protocol}, record=record)

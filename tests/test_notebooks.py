@@ -111,14 +111,14 @@ def test_banp_reproduces_the_paper(public, reference, tmp_path):
 def test_plain_papermill_on_awkward_files(tmp_path):
     """One small pair with gaps, no `loc`, and names that HTML, LaTeX and plots would misread."""
     files = [tmp_path / f"=$a_<i>$-{number}.csv" for number in (1, 2)]
-    for file, table in zip(files, make_releases(40, defect_rate=0.3), strict=True):
+    for file, table in zip(files, make_releases(24, defect_rate=0.3), strict=True):
         table.loc[::7, "wmc"] = None
         table.rename(columns={"loc": "<b>lines"}).assign(empty=None).to_csv(file, index=False)
     given = {"pairs": ",".join(map(str, files)), "seeds": "1", "cache": "false", "n_jobs": "1"}
     options = [part for item in given.items() for part in ("-p", *item)]
     command = [sys.executable, "-m", "papermill", notebooks()["banp"], "out.ipynb", *options]
     subprocess.run(command, cwd=tmp_path, check=True)
-    folder = tmp_path / "results/banp"
+    folder = tmp_path / "results/interactive/banp"
     cells = pd.read_csv(folder / "cells.csv").query("table == 'table3'")
     assert set(cells["dataset"]) == {"'=$a_<i>$"}
     assert cells["value"].notna().all()
@@ -172,4 +172,6 @@ def test_a_notebook_runs_top_to_bottom_in_jupyterlab(lab, tmp_path, name):
             reply = client.execute(source, reply=True, timeout=600)["content"]
             assert reply["status"] == "ok", reply
     client.stop_channels()
-    assert json.loads((tmp_path / "results" / name / "run.json").read_text())["synthetic"]
+    assert json.loads((tmp_path / "results/interactive" / name / "run.json").read_text())[
+        "synthetic"
+    ]

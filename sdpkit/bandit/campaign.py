@@ -68,6 +68,8 @@ class Campaign:
         self._arms = _positions(predictions.columns, "arm")
         if first_arm is not None and first_arm not in self._arms:
             raise UsageError(f"first_arm must be one of {list(self._arms)}, got {first_arm!r}")
+        if not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise UsageError(f"seed must be a whole number from 0, got {seed!r}")
         self.policy, self.seed, self.first_arm = policy or BANP(), seed, first_arm
         self._rules = self.policy.rules(self._votes)
         self._state = rules.new_state(len(self._arms))
@@ -94,7 +96,7 @@ class Campaign:
             raise UsageError(f"Ask about {module!r} before reporting its result.")
         if module in self._results:
             raise UsageError(f"The result of {module!r} has already been reported.")
-        if defective not in (0, 1):
+        if pd.isna(defective) or defective not in (0, 1):
             raise UsageError(f"defective must be True or False, got {defective!r}")
         self._results[module] = bool(defective)
         rules.update(self._state, self._row(module), bool(defective))
@@ -131,7 +133,7 @@ class Campaign:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Resume a saved campaign. It goes on exactly as the original would have."""
         try:
-            state = json.loads(Path(path).read_bytes(), object_hook=_decode)
+            state = json.loads(Path(path).expanduser().read_bytes(), object_hook=_decode)
             if state["format"] != FORMAT:
                 raise ValueError(f"format {state['format']} needs a newer sdpkit")
             predictions = pd.DataFrame(state["predictions"], state["modules"], state["arms"])

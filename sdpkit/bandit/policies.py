@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from sdpkit.bandit.rules import GREEDY, TEXTBOOK_UCB, THOMPSON, Rules
@@ -90,7 +91,7 @@ def as_flags(values: ArrayLike, name: str, ndim: int) -> np.ndarray:
     if array.ndim != ndim or not array.size:
         shape = "a row per module and a column per arm" if ndim == 2 else "one value per module"
         raise DataError(f"{name} must have {shape}, got the shape {array.shape}")
-    if not ((array == 0) | (array == 1)).all():
+    if pd.isna(array).any() or not ((array == 0) | (array == 1)).all():
         raise DataError(f"{name} must be 0 or 1 everywhere; apply a cut-off to scores and counts")
     return np.array(array, dtype=bool, order="C")
 

@@ -87,6 +87,10 @@ def simulate(
     votes, truth = as_flags(predictions, "predictions", 2), as_flags(actual, "actual", 1)
     if len(votes) != len(truth):
         raise DataError(f"predictions has {len(votes)} modules and actual has {len(truth)}")
+    if isinstance(predictions, pd.DataFrame) and isinstance(actual, pd.Series):
+        rows = predictions.index
+        if not rows.equals(actual.index) and rows.isin(actual.index).all():
+            raise DataError("predictions and actual list the same modules in different orders")
     if repeats < 1:
         raise UsageError(f"repeats must be at least 1, got {repeats}")
     overlooking = overlooking or Overlooking()

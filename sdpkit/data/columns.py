@@ -16,15 +16,19 @@ IDENTIFIERS = {"", "index", "name", "version", "release", "transactionid", "comm
 POSITIONS = {"line", "column", "endline", "endcolumn"}
 DEFECTIVE = {"true", "yes", "y", "buggy", "defective", "faulty"}
 CLEAN = {"false", "no", "n", "clean"}
+_BUG_WORD = re.compile(f"(?<!de)({'|'.join(sorted(BUG_WORDS, key=len, reverse=True))})")
 
 
 def words(name: str) -> list[str]:
-    """Split a header at punctuation and camel case.
+    """Split a header at punctuation, at camel case and around a bug word.
 
     >>> words("numberOfBugsFoundUntil:")
     ['number', 'of', 'bugs', 'found', 'until']
+    >>> words("NUMDEFECTS"), words("debug_defaults")
+    (['num', 'defects'], ['debug', 'defaults'])
     """
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", name)]
+    parts = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", name)).lower()
+    return _BUG_WORD.sub(r" \g<0> ", parts).split()
 
 
 def find_label(table: pd.DataFrame, label: str | None) -> tuple[str, np.ndarray]:
@@ -114,7 +118,7 @@ def _defective(column: pd.Series) -> np.ndarray:
         return text.isin(DEFECTIVE).to_numpy()
     counts = pd.to_numeric(text, errors="coerce")
     values = set(counts)
-    if values <= {-1, 1} or ((counts >= 0).all() and values != {1, 2}):
+    if values <= {-1, 1} or (counts.min() == 0 and (counts % 1 == 0).all()):
         return (counts > 0).to_numpy()
     raise DataError(
         f"cannot tell which of {sorted(set(text))[:5]} in {column.name!r} is the positive "

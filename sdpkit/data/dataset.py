@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from sdpkit.data import synthetic
@@ -88,6 +89,7 @@ def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -
     for header in earlier.index[earlier > 0]:
         if header in X or header == label:
             raise DataError(f"more than one column is named {header!r}")
+    _refuse_totals(X.to_numpy())
     distinct = {
         column: table[column].nunique()
         for column in set_aside
@@ -98,3 +100,11 @@ def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -
             table[max(distinct, key=distinct.__getitem__)].str.strip(), name="module"
         )
     return Dataset(name, source, X, pd.Series(y, X.index, name=label), label, set_aside)
+
+
+def _refuse_totals(X: np.ndarray) -> None:
+    """Refuse a row that is the sum of the others in most columns, as a spreadsheet adds."""
+    summed = np.count_nonzero(X, axis=0) > 3  # with fewer values, a sum can be chance
+    is_sum = np.isclose(2 * X, np.nansum(X, axis=0), rtol=1e-4, atol=0) & (X != 0) & summed
+    if (totals := np.flatnonzero(is_sum.sum(axis=1) > max(1, summed.sum() / 2))).size:
+        raise DataError(f"data row {totals[0] + 1} holds the totals of the others; remove it")

@@ -28,11 +28,12 @@ def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]]) -> list[Pair
     'alder'
     """
     pairs = [_pair(load(learn), load(test)) for learn, test in sources]
+    # Tables keep "all" and "average" for their summary rows.
     for longer in ("{0.name} to {1.name}", "{0.source} to {1.source}"):
         uses = Counter(pair.name for pair in pairs)
         pairs = [
             pair
-            if pair.name and uses[pair.name] == 1
+            if pair.name not in ("", "all", "average") and uses[pair.name] == 1
             else replace(pair, name=longer.format(pair.learn, pair.test))
             for pair in pairs
         ]
@@ -44,10 +45,11 @@ def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]]) -> list[Pair
 def _pair(learn: Dataset, test: Dataset) -> Pair:
     if missing := [metric for metric in learn.X if metric not in test.X]:
         raise DataError(f"{test.source} lacks metrics that {learn.source} has: {missing}")
+    test = replace(test, X=test.X[learn.X.columns])
     if learn.sha256 == test.sha256:
         raise DataError(
             f"{learn.source} and {test.source} hold the same data, "
             "so a model would be tested on the rows it learnt from."
         )
     first, second = (re.sub(r"([-_ ]v)?[-_. \d]*$", "", data.name) for data in (learn, test))
-    return Pair(first if first == second else "", learn, replace(test, X=test.X[learn.X.columns]))
+    return Pair(first if first == second else "", learn, test)

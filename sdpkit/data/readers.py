@@ -45,6 +45,9 @@ def _read_arff(text: str) -> pd.DataFrame:
         table = pd.DataFrame(arff.loadarff(io.StringIO(text))[0])
     except (arff.ArffError, ValueError, IndexError, NotImplementedError, StopIteration) as error:
         raise DataError(f"it is not dense ARFF with numeric and nominal data ({error})") from None
+    for number, line in enumerate(text.splitlines(), 1):  # scipy drops extra fields unasked
+        if line.count(",") >= table.shape[1] and not line.lstrip().startswith(("@", "%")):
+            raise DataError(f"line {number}: more fields than the {table.shape[1]} attributes")
     for name in table.select_dtypes(object):
         table[name] = table[name].str.decode("utf-8")
     return table

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sdpkit.bandit import Overlooking, Policy, simulate
-from sdpkit.errors import DataError
+from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation.jobs import Job, run_jobs
 from sdpkit.evaluation.measures import measure
 
@@ -57,6 +57,10 @@ def evaluate_bandits(
     to choose among; the first wins a tie. Each data set, policy and seed has its own random stream,
     so adding or removing one changes no other.
     """
+    if unknown := set(arms) - set(predictions["method"]):
+        raise UsageError(f"There are no predictions of the arm {min(unknown)!r}")
+    if predictions.duplicated(["dataset", "method", "row"]).any():
+        raise UsageError("predictions must be those of one protocol and one repeat")
     releases, seeds = [], list(seeds)
     for name, rows in predictions.groupby("dataset", sort=False):
         wide = rows.pivot(index=["row", "actual"], columns="method", values="predicted")

@@ -7,7 +7,6 @@ else (a notebook cell, a user's module) can change unseen, so results that use i
 import hashlib
 import io
 import pickle
-import site
 import sys
 import warnings
 from pathlib import Path
@@ -17,23 +16,21 @@ from typing import Any
 import joblib
 
 from sdpkit.files import cache_folder, write_whole
-from sdpkit.provenance import environment_hash, source_hash
+from sdpkit.provenance import INSTALLED, code_is_as_imported, environment_hash, source_hash
 
-_INSTALLED = [*site.getsitepackages(), site.getusersitepackages()]
-_AS_IMPORTED = source_hash(), environment_hash()
+_CODE = source_hash(), environment_hash()
 
 
 class Cache:
     """Results by key, one checksummed file each. The key None is never found and never stored."""
 
     def __init__(self, enabled: bool = True) -> None:
-        # Once the code on disk has changed, this process and new workers run different versions.
-        self.enabled = enabled and (source_hash(), environment_hash()) == _AS_IMPORTED
+        self.enabled = enabled and code_is_as_imported()
         self.folder = cache_folder() / "results"
 
     def key(self, *parts: Any) -> str | None:
         """Return the key of these values, or None if they hold code that no key can cover."""
-        return fingerprint((_AS_IMPORTED, parts)) if self.enabled else None
+        return fingerprint((_CODE, parts)) if self.enabled else None
 
     def get(self, key: str | None) -> Any:
         """Return a stored result, or None if it is absent or damaged."""
@@ -44,11 +41,11 @@ class Cache:
         checksum, payload = stored[:32], stored[32:]
         return pickle.loads(payload) if hashlib.sha256(payload).digest() == checksum else None
 
-    def put(self, key: str | None, result: Any) -> None:
-        if key:
-            payload = pickle.dumps(result)
+    def put(self, results: dict[str | None, Any]) -> None:
+        payloads = {self._path(key): pickle.dumps(value) for key, value in results.items() if key}
+        if payloads and code_is_as_imported():
             try:
-                write_whole({self._path(key): hashlib.sha256(payload).digest() + payload})
+                write_whole({path: hashlib.sha256(p).digest() + p for path, p in payloads.items()})
             except OSError as error:
                 warnings.warn(f"Results are not being cached: {error.strerror}", stacklevel=1)
 
@@ -74,6 +71,6 @@ class _TrackedCodeOnly(pickle.Pickler):
             standard = module.partition(".")[0] in sys.stdlib_module_names and (
                 not file.name or file.is_relative_to(sys.base_prefix)
             )
-            if not (own or standard or any(map(file.is_relative_to, _INSTALLED))):
+            if not (own or standard or any(map(file.is_relative_to, INSTALLED))):
                 raise pickle.PicklingError(module)
         return NotImplemented

@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from sdpkit.errors import DataError
+from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation.steps import Step
 
 SYNTHETIC = -1  # the row number of a row that a sampler made up
@@ -94,7 +95,7 @@ def fit_fold(task: tuple[str, Fold], pipelines: list[Sequence[Step]]) -> list[Pr
 
 def _watch(before: Progress, step: Step, last: bool) -> Progress:
     estimator, started = clone(step.estimator), time.process_time()
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, _global_seed(step.seed):
         warnings.simplefilter("always")
         after = _apply(before, estimator, last)
     notes = Notes(
@@ -105,12 +106,25 @@ def _watch(before: Progress, step: Step, last: bool) -> Progress:
     return replace(after, notes=before.notes + notes)
 
 
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    """Seed the randomness that no parameter reaches, such as that of a grid search's splitter."""
+    callers = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(callers)
+
+
 def _apply(before: Progress, estimator: Any, last: bool) -> Progress:
     # Copies, because other pipelines use the same rows and a step may work in place.
     X, y, origin = (part.copy() for part in before.train)
     test: Any = None if before.test is None else before.test.copy()
     if last:
         estimator.fit(X, y)
+        if -1 in getattr(estimator, "classes_", ()):
+            raise UsageError("A transductive protocol needs a learner that reads -1 as unlabelled")
         if hasattr(estimator, "decision_function"):
             score = estimator.decision_function(test.copy())
         else:

@@ -47,7 +47,7 @@ def run_jobs(
     for i, values in tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1):
         for j, value in zip(gaps[i], values, strict=True):
             results[i][j] = value
-            store.put(keys[i][j], value)
+        store.put({keys[i][j]: results[i][j] for j in gaps[i]})
     return results
 
 

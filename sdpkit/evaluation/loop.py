@@ -70,6 +70,12 @@ def evaluate(
     """
     protocols, record = protocols or {"leak-free": Protocol()}, record or {}
     check_names(methods, protocols, record)
+    if taken := record.keys() & {*KEYS, *measure([0], [0], [0]), "seconds", "warnings"}:
+        raise UsageError(
+            f"The scores already have a column {min(taken)!r}; record under another name"
+        )
+    if not (isinstance(data, Sequence) and all(isinstance(d, Dataset | Pair) for d in data)):
+        raise UsageError("data must be a list of what sdpkit.load or load_pairs returns")
     names = [each.name for each in data]
     if not names or len(set(names)) < len(names):
         raise UsageError(f"data must hold sets with distinct names, got {names}")

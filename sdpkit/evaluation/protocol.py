@@ -36,6 +36,8 @@ class Protocol:
     repeats: int = 1
 
     def __post_init__(self) -> None:
+        if not (self.split is None or hasattr(self.split, "split")):
+            raise UsageError(f"split takes a splitter such as StratifiedFolds(5), got {self.split}")
         if isinstance(self.fit_on_all_rows, str):
             raise UsageError("fit_on_all_rows takes a list of step names")
         if self.repeats < 1:

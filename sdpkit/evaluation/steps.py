@@ -16,6 +16,7 @@ class Step(NamedTuple):
 
     name: str
     estimator: Any
+    seed: int
     identity: str
     record: Mapping[str, str]
 
@@ -70,4 +71,4 @@ def _step(name: str, estimator: Any, seed: int, record: Mapping[str, str]) -> St
             estimator.set_params(**{parameter: seed})
     paths = {column: path.partition(".") for column, path in record.items()}
     kept = {column: attribute for column, (step, _, attribute) in paths.items() if step == name}
-    return Step(name, estimator, fingerprint((name, estimator)) or uuid.uuid4().hex, kept)
+    return Step(name, estimator, seed, fingerprint((name, estimator)) or uuid.uuid4().hex, kept)
