@@ -19,6 +19,11 @@ class Pair:
     test: Dataset
 
 
+def releases(data: Dataset | Pair) -> list[Dataset]:
+    """Return a pair's learning and test release, or the one data set."""
+    return [data.learn, data.test] if isinstance(data, Pair) else [data]
+
+
 def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]]) -> list[Pair]:
     """Load [learning, test] pairs, matching the test release's metrics by name.
 

@@ -34,7 +34,7 @@ def run_jobs(
     store = Cache(cache)
     keys = []
     for job in jobs:
-        shared = store.key(function, job.shared)
+        shared = store.key(function, job.shared) if job.items else None
         keys.append([shared and store.key(shared, item) for item in job.items])
     results = [[store.get(key) for key in job_keys] for job_keys in keys]
     gaps = {i: [j for j, r in enumerate(row) if r is None] for i, row in enumerate(results)}

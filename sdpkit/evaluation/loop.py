@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sdpkit.data import Dataset, Pair
+from sdpkit.data.pairs import releases
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation.fitting import Fold, Notes, Progress, Rows, fit_fold
 from sdpkit.evaluation.jobs import Job, run_jobs
@@ -84,22 +85,25 @@ def evaluate(
         for repeat in range(protocol.repeats):
             planned = families(methods, protocol, seed + repeat, record)
             runs += [_Run(each, name, protocol, repeat, planned) for each in data]
+    for run in runs:
+        _check_pair(run)
     fit = partial(run_jobs, fit_fold, n_jobs=n_jobs, cache=cache, unit="fold")
 
     # First the steps that a protocol fits on all rows, then the folds of what those produce.
-    whole = [_whole(run) for run in runs]
+    whole = {each.name: _whole(each) for each in data}
     leaked = fit(
         [
             Job(
-                (run.data.name, fold), [family.leading for family in run.families if family.leading]
+                (run.data.name, whole[run.data.name]),
+                [f.leading for f in run.families if f.leading],
             )
-            for run, fold in zip(runs, whole, strict=True)
+            for run in runs
         ]
     )
     jobs, labels = [], []
-    for run, table, outcomes in zip(runs, whole, leaked, strict=True):
+    for run, outcomes in zip(runs, leaked, strict=True):
         for family in run.families:
-            start = outcomes.pop(0) if family.leading else Progress(table.rows)
+            start = outcomes.pop(0) if family.leading else Progress(whole[run.data.name].rows)
             for number, fold in enumerate(_folds(run, start.train, seed + run.repeat)):
                 jobs.append(Job((run.data.name, fold), list(family.rest.values())))
                 keys = [(run.data.name, m, run.name, run.repeat, number) for m in family.rest]
@@ -113,14 +117,19 @@ def evaluate(
     return _collect(results)
 
 
-def _whole(run: _Run) -> Fold:
-    """Return all the rows as one table; for a pair, the learning release comes first."""
-    parts = [run.data.learn, run.data.test] if isinstance(run.data, Pair) else [run.data]
-    if len(parts) == 2 and run.protocol.split is not None:
+def _check_pair(run: _Run) -> None:
+    if not isinstance(run.data, Pair):
+        return
+    if run.protocol.split is not None:
         raise UsageError(f"{run.data.name} is split by release, so {run.name!r} can have no split")
     leading = (step for family in run.families for step in family.leading)
-    if len(parts) == 2 and any(hasattr(step.estimator, "fit_resample") for step in leading):
+    if any(hasattr(step.estimator, "fit_resample") for step in leading):
         raise UsageError(f"{run.data.name} is split by release, so it cannot be resampled first")
+
+
+def _whole(data: Dataset | Pair) -> Fold:
+    """Return all the rows as one table; for a pair, the learning release comes first."""
+    parts = releases(data)
     rows = Rows(
         pd.concat([part.X for part in parts], ignore_index=True),
         np.concatenate([part.y for part in parts]),

@@ -17,10 +17,10 @@ SOURCES: dict[str, dict[str, Any]] = {
     "leak-free": {"color": "#0072B2", "marker": "s"},
 }
 _TRACE_HEADS = {
+    "follows": "follows",
     "flagged": "predicts",
     "outcome": "outcome",
     "tentative_auc": "tentative\nAUC",
-    "follows": "follows",
     "found": "test\nresult",
     "defective": "truth",
     "actual_auc": "actual\nAUC",
@@ -86,10 +86,7 @@ def trace(steps: pd.DataFrame) -> Figure:
     followed = steps.xs("followed", axis=1, level="measure")
     steps = steps.copy()
     steps["bandit", "follows"] = followed.idxmax(axis=1).where(followed.any(axis=1), "forced")
-    columns = [
-        (w, k) for w in [*followed, "bandit"] for k in ["follows", *_TRACE_HEADS] if (w, k) in steps
-    ]
-    columns = list(dict.fromkeys(columns))
+    columns = [(w, k) for w in [*followed, "bandit"] for k in _TRACE_HEADS if (w, k) in steps]
     figure, ax = plt.subplots(figsize=(0.72 * (len(columns) + 1), 0.32 * (len(steps) + 3)))
     ax.set(xlim=(-1.5, len(columns) - 0.5), ylim=(len(steps) - 0.5, -3))
     ax.axis("off")

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from sdpkit import parameters as rules
 from sdpkit import provenance, results
 from sdpkit.data import Dataset, Pair
+from sdpkit.data.pairs import releases
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
 from sdpkit.report.printed import KEYS, Paper, agreement
@@ -59,7 +60,7 @@ class Report:
 
     def use(self, data: Sequence[Dataset | Pair]) -> None:
         """Declare the run's data. It and the settings decide which printed numbers are compared."""
-        parts = {d.name: [d.learn, d.test] if isinstance(d, Pair) else [d] for d in data}
+        parts = {d.name: releases(d) for d in data}
         self._data = {each.source: each.sha256 for group in parts.values() for each in group}
         self._synthetic = any(each.synthetic for group in parts.values() for each in group)
         sources = {name: [each.source for each in group] for name, group in parts.items()}
@@ -147,7 +148,7 @@ class Report:
         cells = pd.concat(self._cells.values())
         cells = cells.assign(printed=pd.to_numeric(cells["printed"]))[CELLS]
         claims = pd.DataFrame(self._claims.values(), columns=CLAIMS)
-        first = headline.iloc[0]
+        first, versions = headline.iloc[0], provenance.versions()
         digits = tables.decimals(first["printed"]) if first["printed"] else 3
         run = {
             "format": results.FORMAT,
@@ -166,7 +167,7 @@ class Report:
                 },
             },
             "parameters": self._parameters,
-            "versions": provenance.versions(),
+            "versions": versions,
             "source_sha256": provenance.source_hash(),
             "data_sha256": self._data,
             "seconds": round(time.perf_counter() - self._started, 1),
@@ -176,10 +177,8 @@ class Report:
             "claims.csv": tables.to_csv(claims, index=False),
         }
         results.publish(self._folder, self._files | files, run)
-        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions().items())
-        self.say(
-            f"Made with {versions}. run.json has the parameters and the source and data hashes."
-        )
+        listed = ", ".join(f"{name} {version}" for name, version in versions.items())
+        self.say(f"Made with {listed}. run.json has the parameters and the source and data hashes.")
 
     def _compare(
         self, name: str, values: pd.Series | pd.DataFrame, keys: dict[str, str]
