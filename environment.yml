@@ -15,10 +15,12 @@ dependencies:
   - nbconvert-core>=7.16
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=3.0
   - papermill>=2.6
   - platformdirs>=4
   - pooch>=1.8
+  - pyarrow-core>=17
   - scipy>=1.15
   - seaborn-base>=0.13
   - statsmodels>=0.14.5

@@ -118,8 +118,8 @@ def _given_parameters(
                 f"It takes: {', '.join(names)}."
             )
     given = parameters.check(given)
-    if given.get("demo") and "pairs" in given:
-        raise UsageError("--demo brings its own data. Leave out either it or -p pairs.")
+    if given.get("demo") and (data := given.keys() & {"datasets", "pairs", "read"}):
+        raise UsageError(f"--demo brings its own data. Leave out either it or -p {min(data)}.")
     return given
 
 

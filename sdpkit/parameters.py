@@ -79,17 +79,26 @@ def _pairs(value: Any) -> list[list[str]]:
     return [[_text(learn), _text(test)] for learn, test in items]
 
 
+def _options(value: Any) -> dict[str, Any]:
+    return dict(json.loads(value) if isinstance(value, str) else value)
+
+
 _COUNT = "a whole number from 1", _integer(lambda n: n >= 1)
 _PROBABILITY = "a number from 0 to 1", _probability
 _SWITCH = "true or false", _switch
 RULES: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "pairs": ('[learning, test] pairs, as a,b,c,d or [["a", "b"], ["c", "d"]]', _pairs),
+    "datasets": ("names or paths, as a,b or as JSON", lambda value: [*map(_text, _list(value))]),
+    "read": ("options of sdpkit.load, as JSON", _options),
     "seed": ("a whole number from 0 to 2000000000", _integer(lambda n: 0 <= n <= 2e9)),
     "seeds": _COUNT,
     "repeats": _COUNT,
+    "draws": _COUNT,
+    "folds": ("a whole number from 2", _integer(lambda n: n >= 2)),
+    "smote_first": _SWITCH,
     "overlook_negative": _PROBABILITY,
     "overlook_positive": _PROBABILITY,
-    "size_metric": ("a column name", _text),
+    "size_metric": ("a column name", lambda value: None if value is None else _text(value)),
     "demo": _SWITCH,
     "cache": _SWITCH,
     "n_jobs": (

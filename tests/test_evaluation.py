@@ -11,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.semi_supervised import SelfTrainingClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -207,3 +208,13 @@ def test_a_job_runs_on_one_thread():
 def test_what_would_give_wrong_scores_is_refused(data, protocol, record, cause):
     with pytest.raises(UsageError, match=cause):
         evaluate({"m": GaussianNB()}, [data], {"p": protocol}, record=record)
+
+
+def test_a_protocols_settings_reach_only_its_own_runs():
+    data = [sdpkit.load("synthetic/cedar-1")]
+    protocols = {"own": Protocol(settings={"model__n_neighbors": 2}), "plain": Protocol()}
+    methods = {"kNN": KNeighborsClassifier()}
+    scores = evaluate(methods, data, protocols, record={"k": "model.n_neighbors"}).scores
+    assert scores.groupby("protocol")["k"].max().to_dict() == {"own": 2, "plain": 5}
+    with pytest.raises(sdpkit.UsageError, match="No method has a step named 'knn'"):
+        evaluate(methods, data, {"typo": Protocol(settings={"knn__n_neighbors": 2})})

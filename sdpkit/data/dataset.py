@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,6 +79,11 @@ def load(source: str | os.PathLike[str], *, label: str | None = None) -> Dataset
         return _interpret(read_table(path), path.stem, source, label)
     except (DataError, OSError) as error:
         raise DataError(f"Cannot read {source}: {error}") from None
+
+
+def load_all(sources: Iterable[str | os.PathLike[str]], **options: Any) -> list[Dataset]:
+    """Load the data sets of an experiment, each with the options of `load`."""
+    return [load(source, **options) for source in sources]
 
 
 def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -> Dataset:

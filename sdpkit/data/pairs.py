@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sdpkit.data.dataset import Dataset, load
 from sdpkit.errors import DataError
@@ -24,7 +25,7 @@ def releases(data: Dataset | Pair) -> list[Dataset]:
     return [data.learn, data.test] if isinstance(data, Pair) else [data]
 
 
-def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]]) -> list[Pair]:
+def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]], **options: Any) -> list[Pair]:
     """Load [learning, test] pairs, matching the test release's metrics by name.
 
     A pair is named after its project, or after both releases where that would be ambiguous.
@@ -32,7 +33,7 @@ def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]]) -> list[Pair
     >>> load_pairs([["synthetic/alder-1", "synthetic/alder-2"]])[0].name
     'alder'
     """
-    pairs = [_pair(load(learn), load(test)) for learn, test in sources]
+    pairs = [_pair(load(learn, **options), load(test, **options)) for learn, test in sources]
     # Tables keep "all" and "average" for their summary rows.
     for longer in ("{0.name} to {1.name}", "{0.source} to {1.source}"):
         uses = Counter(pair.name for pair in pairs)

@@ -20,6 +20,7 @@ PROJECTS = {
     "larch": (130, 0.36),
 }
 NAMES = [f"synthetic/{project}-{number}" for project in PROJECTS for number in (1, 2)]
+DEMO_DATASETS = [f"synthetic/{project}-1" for project in PROJECTS]
 DEMO_PAIRS = [[f"synthetic/{project}-1", f"synthetic/{project}-2"] for project in PROJECTS]
 
 

@@ -1,7 +1,7 @@
 """How rows are split, and what a pipeline may see before they are."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class Protocol:
     fit_on_all_rows : names of pipeline steps
         These are fitted, and samplers among them applied, before the split. That leaks, and is
         for reproducing papers that did so. They must come first in any pipeline that has them.
+    settings : parameters that only this protocol sets, as ``{"step__parameter": value}``
+        A setting reaches every method that has a step of that name.
     transductive : bool
         Also show the test rows to the pipeline while it is fitted, with the label -1. Every step
         that reads labels must follow that convention.
@@ -32,6 +34,7 @@ class Protocol:
     split: Any = None
     _: KW_ONLY
     fit_on_all_rows: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
     transductive: bool = False
     repeats: int = 1
 

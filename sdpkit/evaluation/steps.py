@@ -36,6 +36,7 @@ def check_names(
         raise UsageError("methods is empty")
     known = {name for method in methods.values() for name, _ in _named_steps(method)}
     named = {name for protocol in protocols.values() for name in protocol.fit_on_all_rows}
+    named |= {key.partition("__")[0] for each in protocols.values() for key in each.settings}
     if unknown := (named | {path.partition(".")[0] for path in record.values()}) - known:
         raise UsageError(f"No method has a step named {min(unknown)!r}; they have {sorted(known)}")
 
@@ -46,7 +47,10 @@ def families(
     """Group the methods by the steps that `protocol` fits on all rows."""
     found: dict[tuple[str, ...], Family] = {}
     for method, pipeline in methods.items():
-        steps = [_step(name, each, seed, record) for name, each in _named_steps(pipeline)]
+        steps = [
+            _step(name, each, protocol.settings, seed, record)
+            for name, each in _named_steps(pipeline)
+        ]
         names = [step.name for step in steps]
         cut = sum(name in protocol.fit_on_all_rows for name in names)
         if any(name in protocol.fit_on_all_rows for name in [*names[cut:], names[-1]]):
@@ -64,8 +68,12 @@ def _named_steps(method: Any) -> list[tuple[str, Any]]:
     return [(name, step) for name, step in steps if step not in (None, "passthrough")]
 
 
-def _step(name: str, estimator: Any, seed: int, record: Mapping[str, str]) -> Step:
-    estimator = clone(estimator)
+def _step(
+    name: str, estimator: Any, settings: Mapping[str, Any], seed: int, record: Mapping[str, str]
+) -> Step:
+    keys = {key: key.partition("__") for key in settings}
+    own = {parameter: settings[key] for key, (step, _, parameter) in keys.items() if step == name}
+    estimator = clone(clone(estimator).set_params(**own))
     for parameter, value in estimator.get_params().items():
         if parameter.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{parameter: seed})

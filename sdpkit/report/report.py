@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 from sdpkit import parameters as rules
 from sdpkit import provenance, results
-from sdpkit.data import Dataset, Pair
+from sdpkit.data import Dataset, Pair, describe
 from sdpkit.data.pairs import releases
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
@@ -59,7 +59,7 @@ class Report:
         plots.use_style()
 
     def use(self, data: Sequence[Dataset | Pair]) -> None:
-        """Declare the run's data. It and the settings decide which printed numbers are compared."""
+        """Show the run's data. It and the settings decide which printed numbers are compared."""
         parts = {d.name: releases(d) for d in data}
         self._data = {each.source: each.sha256 for group in parts.values() for each in group}
         self._synthetic = any(each.synthetic for group in parts.values() for each in group)
@@ -67,6 +67,8 @@ class Report:
         self._notice = self._paper.limit_to({} if self._synthetic else sources, self._parameters)
         self._notice = SYNTHETIC if self._synthetic else self._notice
         self.say(self._notice)
+        tables_read = {each.source: each for group in parts.values() for each in group}
+        self.table("data", describe(tables_read.values()), "How each table was read.", digits=1)
 
     def say(self, text: str) -> None:
         """Show a sentence that code has written."""

@@ -1,0 +1,35 @@
+"""Find the metric that gives a module's size."""
+
+import re
+from collections.abc import Iterable
+
+# Best first: lines of code, then all lines. Case and punctuation do not count.
+SIZES = [
+    "loc",
+    "sloc",
+    "ncloc",
+    "nloc",
+    "loctotal",
+    "totalloc",
+    "tloc",
+    "tlocsum",
+    "countlinecode",
+    "linesofcode",
+    "numberoflinesofcode",
+    "ckoonumberoflinesofcode",
+    "codelines",
+    "countline",
+    "numberoflines",
+    "lines",
+    "size",
+]
+
+
+def find_size(metrics: Iterable[str]) -> str | None:
+    """Return the name of the lines-of-code metric, or None if no name says so.
+
+    >>> find_size(["AvgLine", "CountLine", "CountLineCode"]), find_size(["wmc", "blank_loc"])
+    ('CountLineCode', None)
+    """
+    names = {re.sub(r"[\W_]", "", name).lower(): name for name in reversed(list(metrics))}
+    return next((names[size] for size in SIZES if size in names), None)

@@ -1,0 +1,5 @@
+"""Samplers, for imbalanced-learn's pipelines. They change training rows only."""
+
+from sdpkit.samplers.smote import Smote
+
+__all__ = ["Smote"]
