@@ -46,10 +46,10 @@ def find_label(table: pd.DataFrame, label: str | None) -> tuple[str, np.ndarray]
     return flag_first, readings[0].astype(np.int64)
 
 
-def find_metrics(table: pd.DataFrame, label: str) -> tuple[pd.DataFrame, dict[str, str]]:
+def find_metrics(table: pd.DataFrame, label: str | None) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the metrics as float64, and why each other column was set aside."""
     metrics, set_aside = {}, {}
-    for name in table.columns.drop(label):
+    for name in table.columns.drop(label, errors="ignore"):
         if _is_identifier(name):
             set_aside[name] = "identifier"
         elif _may_label(table, name) or _is_bug_derived(name):

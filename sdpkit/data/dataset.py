@@ -3,9 +3,9 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,8 @@ class Dataset:
     name : the short name used in tables, such as ``ant-1.7``.
     source : the catalogue name, or the path, that it was loaded from.
     X : the metrics as float64, with the modules' names as index where the file has them.
-    y : 1 for a defective module, 0 for a clean one.
-    label : the column that `y` was read from.
+    y : 1 for a defective module, 0 for a clean one, -1 for one with no label.
+    label : the column that `y` was read from, or None for a release with no bug data.
     set_aside : why each remaining column is not a metric.
     """
 
@@ -35,7 +35,7 @@ class Dataset:
     source: str
     X: pd.DataFrame
     y: pd.Series
-    label: str
+    label: str | None
     set_aside: dict[str, str]
 
     @property
@@ -49,20 +49,34 @@ class Dataset:
         digest.update(self.X.to_numpy("<f8").tobytes() + self.y.to_numpy("<f8").tobytes())
         return digest.hexdigest()
 
+    def matched_to(self, other: "Dataset") -> "Dataset":
+        """Return this set with the metrics of `other`, matched by name and in their order."""
+        if missing := [metric for metric in other.X if metric not in self.X]:
+            raise DataError(f"{self.source} lacks metrics that {other.source} has: {missing}")
+        return replace(self, X=self.X[other.X.columns])
+
     def __repr__(self) -> str:
         modules, metrics = self.X.shape
         return f"<{self.source}: {modules} modules, {self.y.sum()} defective, {metrics} metrics>"
 
 
-def load(source: str | os.PathLike[str], *, label: str | None = None) -> Dataset:
+Source = str | os.PathLike[str] | pd.DataFrame | Dataset
+
+
+def load(source: Source, *, label: str | Literal[False] | None = None) -> Dataset:
     """Load a public set by its catalogue name, a synthetic release, or a CSV or ARFF file.
 
     A path to an existing file wins over a name. `label` names the label column where the
-    headers leave it open.
+    headers leave it open, and is False for a release with no bug data.
 
     >>> load("synthetic/alder-1").X.shape
     (220, 20)
     """
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, pd.DataFrame):
+        table = source.reset_index(drop=isinstance(source.index, pd.RangeIndex))
+        return _interpret(table.rename(columns=str), "frame", "a data frame", label)
     source = os.fspath(source)
     path = Path(source).expanduser()
     if path.is_file():
@@ -81,17 +95,17 @@ def load(source: str | os.PathLike[str], *, label: str | None = None) -> Dataset
         raise DataError(f"Cannot read {source}: {error}") from None
 
 
-def load_all(sources: Iterable[str | os.PathLike[str]], **options: Any) -> list[Dataset]:
+def load_all(sources: Iterable[Source], **options: Any) -> list[Dataset]:
     """Load the data sets of an experiment, each with the options of `load`."""
     return [load(source, **options) for source in sources]
 
 
-def _interpret(table: pd.DataFrame, name: str, source: str, label: str | None) -> Dataset:
+def _interpret(table: pd.DataFrame, name: str, source: str, label: Any) -> Dataset:
     earlier = table.columns.to_series().groupby(level=0).cumcount()
     table = table.set_axis(
         [f"{head} ({n + 1})" if n else head for head, n in earlier.items()], axis=1
     )
-    label, y = find_label(table, label)
+    label, y = (None, np.full(len(table), -1)) if label is False else find_label(table, label)
     X, set_aside = find_metrics(table, label)
     for header in earlier.index[earlier > 0]:
         if header in X or header == label:

@@ -49,9 +49,7 @@ def load_pairs(sources: Iterable[Sequence[str | os.PathLike[str]]], **options: A
 
 
 def _pair(learn: Dataset, test: Dataset) -> Pair:
-    if missing := [metric for metric in learn.X if metric not in test.X]:
-        raise DataError(f"{test.source} lacks metrics that {learn.source} has: {missing}")
-    test = replace(test, X=test.X[learn.X.columns])
+    test = test.matched_to(learn)
     if learn.sha256 == test.sha256:
         raise DataError(
             f"{learn.source} and {test.source} hold the same data, "
