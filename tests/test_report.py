@@ -7,6 +7,7 @@ from sdpkit import UsageError, parameters, results
 from sdpkit.report import Check, over_seeds, tables
 from sdpkit.report.claims import judge
 from sdpkit.report.printed import Paper
+from sdpkit.text import to_csv
 
 ANT = {"ant": ["jureczko/ant-1.6", "jureczko/ant-1.7"]}
 RUN = {"format": 1, "versions": {"sdpkit": "0"}}
@@ -90,7 +91,7 @@ def test_names_stay_text():
     assert "<b>" not in tables.to_html(text)
     assert tables.to_html(text).count("&lt;b&gt;") == 3
     assert tables.to_latex(text, name).count(r"=\textless{}b\textgreater{}\$5\_\%\&") == 5
-    assert tables.to_csv(table).decode() == f"'{name},'{name},n\n'{name},'{name},-1.5\n"
+    assert to_csv(table).decode() == f"'{name},'{name},n\n'{name},'{name},-1.5\n"
 
 
 def test_a_new_run_replaces_the_last_and_nothing_else(tmp_path):

@@ -21,6 +21,7 @@ from sdpkit.data.pairs import releases
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
 from sdpkit.report.printed import KEYS, Paper, agreement
+from sdpkit.text import number, to_csv
 
 CELLS = [*KEYS, "protocol", "printed", "value"]
 CLAIMS = ["claim", "statement", "protocol", "verdict", "evidence"]
@@ -164,9 +165,7 @@ class Report:
                 "claim": claim,
                 "figure": figure,
                 "printed": first["printed"],
-                "values": {
-                    c.protocol: tables.number(c.value, digits) for c in headline.itertuples()
-                },
+                "values": {c.protocol: number(c.value, digits) for c in headline.itertuples()},
             },
             "parameters": self._parameters,
             "versions": versions,
@@ -175,8 +174,8 @@ class Report:
             "seconds": round(time.perf_counter() - self._started, 1),
         }
         files = {
-            "cells.csv": tables.to_csv(cells, index=False),
-            "claims.csv": tables.to_csv(claims, index=False),
+            "cells.csv": to_csv(cells, index=False),
+            "claims.csv": to_csv(claims, index=False),
         }
         results.publish(self._folder, self._files | files, run)
         listed = ", ".join(f"{name} {version}" for name, version in versions.items())
@@ -195,7 +194,7 @@ class Report:
         return self._cells[name]
 
     def _table(self, name: str, values: pd.DataFrame, text: pd.DataFrame, caption: str) -> None:
-        self._files[f"tables/{name}.csv"] = tables.to_csv(values)
+        self._files[f"tables/{name}.csv"] = to_csv(values)
         marked = f"{caption} Synthetic data." if self._synthetic else caption
         self._files[f"tables/{name}.tex"] = tables.to_latex(text, marked).encode()
         body = f"<p><i>{html.escape(caption)}</i></p>\n{tables.to_html(text)}"

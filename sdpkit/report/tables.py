@@ -1,13 +1,13 @@
-"""One table as HTML, LaTeX and CSV. Whatever a name holds, it stays text in all three."""
+"""One table as HTML and LaTeX. Whatever a name holds, it stays text in both."""
 
 import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sdpkit.report.printed import MISS, NOISE, decimals
+from sdpkit.text import map_text, number
 
 Digits = int | Mapping[str, int]
 MARKS = {NOISE: "°", MISS: "†"}
@@ -18,17 +18,6 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
     | {"°": r"$^\circ$", "†": r"$^\dagger$", "–": "--"}
 )
-
-
-def number(value: Any, digits: int) -> str:
-    """Format a value as papers do, with halves rounded away from zero.
-
-    >>> number(0.625, 2), number(float("nan"), 2), number(7, 2)
-    ('0.63', '–', '7')
-    """
-    if np.ndim(value) == 0 and pd.isna(value):
-        return "–"
-    return f"{value * (1 + 1e-12):z.{digits}f}" if isinstance(value, float) else str(value)
 
 
 def as_text(table: pd.DataFrame, digits: Digits) -> pd.DataFrame:
@@ -69,7 +58,7 @@ def side_by_side(
 
 def to_html(text: pd.DataFrame) -> str:
     """Return a table of strings as HTML, with the cells marked as missed highlighted."""
-    escaped = _map_text(text, html.escape)
+    escaped = map_text(text, html.escape)
     marked = escaped.map(
         lambda cell: f"<mark>{cell}</mark>" if cell.endswith(MARKS[MISS]) else cell
     )
@@ -80,7 +69,7 @@ def to_html(text: pd.DataFrame) -> str:
 def to_latex(text: pd.DataFrame, caption: str) -> str:
     """Return a table of strings as LaTeX, for the booktabs package."""
     text = text.rename_axis(columns=[None] * text.columns.nlevels)
-    return _map_text(text, lambda cell: cell.translate(_LATEX)).style.to_latex(
+    return map_text(text, lambda cell: cell.translate(_LATEX)).style.to_latex(
         caption=caption.translate(_LATEX),
         column_format="l" * text.index.nlevels + "r" * text.shape[1],
         hrules=True,
@@ -89,25 +78,5 @@ def to_latex(text: pd.DataFrame, caption: str) -> str:
     )
 
 
-def to_csv(table: pd.DataFrame, *, index: bool = True) -> bytes:
-    """Return a table with one header row. Text that a spreadsheet would run gets a leading '."""
-    heads = [" ".join(map(str, h)) if isinstance(h, tuple) else h for h in table.columns]
-    inert = _map_text(
-        table.set_axis(heads, axis=1),
-        lambda cell: f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell,
-    )
-    return inert.to_csv(index=index, lineterminator="\n").encode()
-
-
 def _digits(digits: Digits, name: Any) -> int:
     return digits.get(name, 3) if isinstance(digits, Mapping) else digits
-
-
-def _map_text(table: pd.DataFrame, change: Any) -> pd.DataFrame:
-    """Apply `change` to every string: cells, labels and the names of the row labels."""
-
-    def if_text(value: Any) -> Any:
-        return change(value) if isinstance(value, str) else value
-
-    table = table.map(if_text).rename(index=if_text, columns=if_text)
-    return table.rename_axis(index=[if_text(name) for name in table.index.names])

@@ -1,0 +1,37 @@
+"""Numbers as text, and tables as CSV in which whatever a name holds stays text."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def number(value: Any, digits: int) -> str:
+    """Format a value as papers do, with halves rounded away from zero.
+
+    >>> number(0.625, 2), number(float("nan"), 2), number(7, 2)
+    ('0.63', '–', '7')
+    """
+    if np.ndim(value) == 0 and pd.isna(value):
+        return "–"
+    return f"{value * (1 + 1e-12):z.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def to_csv(table: pd.DataFrame, *, index: bool = True) -> bytes:
+    """Return a table with one header row. Text that a spreadsheet would run gets a leading '."""
+    heads = [" ".join(map(str, h)) if isinstance(h, tuple) else h for h in table.columns]
+    inert = map_text(
+        table.set_axis(heads, axis=1),
+        lambda cell: f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell,
+    )
+    return inert.to_csv(index=index, lineterminator="\n").encode()
+
+
+def map_text(table: pd.DataFrame, change: Any) -> pd.DataFrame:
+    """Apply `change` to every string: cells, labels and the names of the row labels."""
+
+    def if_text(value: Any) -> Any:
+        return change(value) if isinstance(value, str) else value
+
+    table = table.map(if_text).rename(index=if_text, columns=if_text)
+    return table.rename_axis(index=[if_text(name) for name in table.index.names])
