@@ -3,12 +3,14 @@
 from sdpkit.evaluation.bandits import BanditEvaluation, evaluate_bandits
 from sdpkit.evaluation.loop import Evaluation, evaluate
 from sdpkit.evaluation.measures import measure
+from sdpkit.evaluation.percentage import PercentageSplit
 from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
 from sdpkit.evaluation.statistics import compare_with, significant, wilcoxon_p
 
 __all__ = [
     "BanditEvaluation",
     "Evaluation",
+    "PercentageSplit",
     "Protocol",
     "StratifiedFolds",
     "compare_with",

@@ -1,5 +1,6 @@
 """Samplers, for imbalanced-learn's pipelines. They change training rows only."""
 
+from sdpkit.samplers.resample import Resample
 from sdpkit.samplers.smote import Smote
 
-__all__ = ["Smote"]
+__all__ = ["Resample", "Smote"]
