@@ -1,0 +1,102 @@
+"""What the semi-supervised learners share: labels, scaling, and scores for old and new rows."""
+
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sdpkit.numerics.binary import BinaryMixin
+from sdpkit.semisupervised.labels import UNLABELLED, encode_partial
+from sdpkit.semisupervised.points import distinct
+from sdpkit.semisupervised.scaling import SCALES, Scaling
+
+
+class Tally(NamedTuple):
+    """Distinct rows, and how many rows stand at each: by class (2 × points), and unlabelled."""
+
+    points: np.ndarray
+    labelled: np.ndarray
+    unlabelled: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.labelled.sum(axis=0) + self.unlabelled
+
+    @property
+    def share(self) -> float:
+        """The second class's share of the labelled rows."""
+        return self.labelled[1].sum() / self.labelled.sum()
+
+    @property
+    def targets(self) -> np.ndarray:
+        """The counts of the rows to be classified: the unlabelled, or all if there are none."""
+        return self.unlabelled if self.unlabelled.any() else self.counts
+
+
+class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
+    """A two-class learner that reads the label -1 as unlabelled.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_samples,)
+        `decision_function` of the fitted rows; ``scores_[y == -1]`` ranks the unlabelled ones.
+    transduction_ : ndarray of shape (n_samples,)
+        The given labels, with a prediction in place of each -1.
+    """
+
+    scale: str | None
+    _parameter_constraints: ClassVar[dict] = {"scale": SCALES}
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._validate_params()
+        metrics, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        self.classes_, codes = encode_partial(labels)
+        self._scaling = Scaling(self.scale, metrics)
+        points, point_of = distinct(self._scaling(metrics))
+        counts = np.zeros((3, len(points)))
+        np.add.at(counts, (codes, point_of), 1)  # the code -1 is the last row
+        self._learn(Tally(points, counts[:2], counts[2]))
+        self.scores_ = self._score(points)[point_of]
+        self._conclude(codes)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return a score for each row, fitted or new, that is positive for the second class."""
+        check_is_fitted(self)
+        metrics = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        points, point_of = distinct(self._scaling(metrics))
+        return self._score(points)[point_of]
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
+
+    def _conclude(self, codes: np.ndarray) -> None:
+        self.transduction_ = self.classes_[np.where(codes == UNLABELLED, self.scores_ > 0, codes)]
+
+    def _learn(self, rows: Tally) -> None:
+        raise NotImplementedError
+
+    def _score(self, points: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class OddsLearner(Learner):
+    """A `Learner` whose scores are log odds. Rank by those: probabilities can round to 0 or 1.
+
+    Attributes
+    ----------
+    label_distributions_ : ndarray of shape (n_samples, 2)
+        The class probabilities of the fitted rows; 0 and 1 for a labelled row.
+    """
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def _conclude(self, codes: np.ndarray) -> None:
+        super()._conclude(codes)
+        second = np.where(codes == UNLABELLED, expit(self.scores_), codes)
+        self.label_distributions_ = np.column_stack([1 - second, second])
