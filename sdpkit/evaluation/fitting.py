@@ -63,12 +63,20 @@ class Progress:
     test: Any = None
     score: Any = None
     predicted: Any = None
+    per_row: Mapping[str, np.ndarray] = field(default_factory=dict)
     notes: Notes = field(default_factory=Notes)
 
 
-def fit_fold(task: tuple[str, Fold], pipelines: list[Sequence[Step]]) -> list[Progress]:
+def fit_folds(
+    task: tuple[str, Sequence[Fold]], pipelines: list[Sequence[Step]]
+) -> list[tuple[Progress, ...]]:
+    """Return, for each pipeline, its outcome on each of the named data set's folds."""
+    where, folds = task
+    return list(zip(*(_fit_fold(where, fold, pipelines) for fold in folds), strict=True))
+
+
+def _fit_fold(where: str, fold: Fold, pipelines: list[Sequence[Step]]) -> list[Progress]:
     """Run each pipeline on the fold. Leading steps that pipelines share are fitted once."""
-    where, fold = task
     if fold.test is None:
         start = Progress(fold.rows.take(fold.train))
     else:
@@ -98,12 +106,25 @@ def _watch(before: Progress, step: Step, last: bool) -> Progress:
     with warnings.catch_warnings(record=True) as caught, _global_seed(step.seed):
         warnings.simplefilter("always")
         after = _apply(before, estimator, last)
+        per_row = dict(_per_row(estimator, step.per_row, before.test)) if last else {}
     notes = Notes(
         time.process_time() - started,
         tuple(f"{step.name}: {warning.message}" for warning in caught),
         {column: attrgetter(path)(estimator) for column, path in step.record.items()},
     )
-    return replace(after, notes=before.notes + notes)
+    return replace(after, per_row=per_row, notes=before.notes + notes)
+
+
+def _per_row(estimator: Any, calls: Mapping[str, str], test: Any) -> Iterator[tuple[str, Any]]:
+    for column, path in calls.items():
+        result = attrgetter(path)(estimator)(test.copy())
+        if np.shape(result)[:1] != (len(test),):
+            raise UsageError(f"per_row needs a result for each test row, which {path} lacks")
+        if np.ndim(result) == 1:
+            yield column, np.asarray(result)
+        else:
+            for name, values in pd.DataFrame(result).items():
+                yield f"{column}_{name}", values.to_numpy()
 
 
 @contextmanager

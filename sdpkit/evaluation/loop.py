@@ -1,10 +1,9 @@
 """The one fold loop: every method on every data set under every protocol."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,15 @@ import pandas as pd
 from sdpkit.data import Dataset, Pair
 from sdpkit.data.pairs import releases
 from sdpkit.errors import DataError, UsageError
-from sdpkit.evaluation.fitting import Fold, Notes, Progress, Rows, fit_fold
+from sdpkit.evaluation.fitting import Fold, Notes, Progress, Rows, fit_folds
 from sdpkit.evaluation.jobs import Job, run_jobs
 from sdpkit.evaluation.measures import measure
 from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
-from sdpkit.evaluation.steps import Family, check_names, families
+from sdpkit.evaluation.steps import Family, Identities, Step, check_names, families
 
 KEYS = ["dataset", "method", "protocol", "repeat", "fold"]
+PREDICTIONS = ["row", "actual", "score", "predicted"]
+BATCH = 25  # folds of one test row in a job; singly, each would pay for its own hash and file
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Evaluation:
     scores : a row per fold, with the measures of `measure`, the CPU `seconds` of the method's
         steps, their `warnings`, and whatever was recorded.
     predictions : a row per test row, with `row` (its position in the data set or test release,
-        or -1 if a sampler made it up), `actual`, `score` and `predicted`.
+        or -1 if a sampler made it up), `actual`, `score`, `predicted`, and those of `per_row`.
     """
 
     scores: pd.DataFrame
@@ -54,6 +55,7 @@ def evaluate(
     protocols: Mapping[str, Protocol] | None = None,
     *,
     record: Mapping[str, str] | None = None,
+    per_row: Mapping[str, str] | None = None,
     seed: int = 0,
     n_jobs: int = 1,
     cache: bool = True,
@@ -68,9 +70,13 @@ def evaluate(
     protocols : by name; the default is ``{"leak-free": Protocol()}``
     record : fitted attributes to add to the scores, as ``{"column": "step.attribute"}``
         A classifier outside a pipeline is the step ``model``.
+    per_row : calls on the test rows to add to the predictions, as ``{"column": "step.method"}``
+        The step is a classifier. A result with several columns gives ``column_name`` for each.
     """
-    protocols, record = protocols or {"leak-free": Protocol()}, record or {}
-    check_names(methods, protocols, record)
+    protocols, record, per_row = protocols or {"leak-free": Protocol()}, record or {}, per_row or {}
+    check_names(methods, protocols, record, per_row)
+    if taken := per_row.keys() & {*KEYS, *PREDICTIONS}:
+        raise UsageError(f"The predictions already have a column {min(taken)!r}; use another name")
     if taken := record.keys() & {*KEYS, *measure([0], [0], [0]), "seconds", "warnings"}:
         raise UsageError(
             f"The scores already have a column {min(taken)!r}; record under another name"
@@ -83,38 +89,54 @@ def evaluate(
     runs = []
     for name, protocol in protocols.items():
         for repeat in range(protocol.repeats):
-            planned = families(methods, protocol, seed + repeat, record)
+            planned = families(methods, protocol, seed + repeat, record, per_row)
             runs += [_Run(each, name, protocol, repeat, planned) for each in data]
     for run in runs:
         _check_pair(run)
-    fit = partial(run_jobs, fit_fold, n_jobs=n_jobs, cache=cache, unit="fold")
+    fit = partial(run_jobs, fit_folds, n_jobs=n_jobs, cache=cache, unit="fold")
 
     # First the steps that a protocol fits on all rows, then the folds of what those produce.
     whole = {each.name: _whole(each) for each in data}
-    leaked = fit(
-        [
-            Job(
-                (run.data.name, whole[run.data.name]),
-                [f.leading for f in run.families if f.leading],
-            )
-            for run in runs
-        ]
-    )
+    leaked = _fit_before_split(runs, whole, fit)
     jobs, labels = [], []
-    for run, outcomes in zip(runs, leaked, strict=True):
+    for run in runs:
+        untouched = Progress(whole[run.data.name].rows)
         for family in run.families:
-            start = outcomes.pop(0) if family.leading else Progress(whole[run.data.name].rows)
-            for number, fold in enumerate(_folds(run, start.train, seed + run.repeat)):
-                jobs.append(Job((run.data.name, fold), list(family.rest.values())))
-                keys = [(run.data.name, m, run.name, run.repeat, number) for m in family.rest]
-                labels += [(key, fold, start.notes) for key in keys]
-    results = [
-        (*label, outcome)
-        for label, outcome in zip(labels, chain.from_iterable(fit(jobs)), strict=True)
-    ]
+            start = leaked.get((run.data.name, run.repeat, family.identities), untouched)
+            folds = list(_folds(run, start.train, seed + run.repeat))
+            size = BATCH if all(np.asarray(fold.test).size == 1 for fold in folds) else 1
+            for first in range(0, len(folds), size):
+                batch = folds[first : first + size]
+                jobs.append(Job((run.data.name, batch), list(family.rest.values())))
+                labels += [
+                    ((run.data.name, method, run.name, run.repeat, number), fold, start.notes)
+                    for method in family.rest
+                    for number, fold in enumerate(batch, first)
+                ]
+    outcomes = [outcome for job in fit(jobs) for method in job for outcome in method]
+    results = [(*label, outcome) for label, outcome in zip(labels, outcomes, strict=True)]
     order = names, list(methods)
     results.sort(key=lambda result: (order[0].index(result[0][0]), order[1].index(result[0][1])))
     return _collect(results)
+
+
+def _fit_before_split(
+    runs: list[_Run], whole: Mapping[str, Fold], fit: Callable[[list[Job]], list[list[Any]]]
+) -> dict[tuple[str, int, Identities], Progress]:
+    """Return what leading steps make of all rows, by data set, repeat and those steps.
+
+    Protocols that fit the same steps on all rows share the work.
+    """
+    wanted: dict[tuple[str, int], dict[Identities, list[Step]]] = {}
+    for run in runs:
+        own = {family.identities: family.leading for family in run.families if family.leading}
+        wanted.setdefault((run.data.name, run.repeat), {}).update(own)
+    jobs = [Job((name, [whole[name]]), [*each.values()]) for (name, _), each in wanted.items()]
+    return {
+        (*key, identities): outcome
+        for (key, each), outcomes in zip(wanted.items(), fit(jobs), strict=True)
+        for identities, (outcome,) in zip(each, outcomes, strict=True)
+    }
 
 
 def _check_pair(run: _Run) -> None:
@@ -150,7 +172,7 @@ def _folds(run: _Run, rows: Any, seed: int) -> Iterator[Fold]:
         except ValueError as error:
             raise DataError(f"Cannot split {run.data.name}: {error}") from error
     for train, test in splits:
-        if np.isin(test, train).any():
+        if not run.protocol.train_on_test_rows and np.isin(test, train).any():
             raise UsageError(f"The split of {run.name!r} puts a row in both training and test")
         clean, defective = np.bincount(rows.y[train], minlength=2)
         if not (clean and defective):
@@ -175,4 +197,8 @@ def _collect(results: list[tuple[Any, Fold, Notes, Progress]]) -> Evaluation:
     keys = folds.loc[folds.index.repeat([len(each[0]) for each in tested]), KEYS]
     row, actual, score, predicted = map(np.concatenate, zip(*tested, strict=True))
     predictions = keys.assign(row=row, actual=actual, score=score, predicted=predicted.astype(int))
-    return Evaluation(folds, predictions.reset_index(drop=True))
+    predictions = predictions.reset_index(drop=True)
+    if any(outcome.per_row for *_, outcome in results):
+        parts = [pd.DataFrame(o.per_row, range(len(o.score))) for *_, o in results]
+        predictions = predictions.join(pd.concat(parts, ignore_index=True))
+    return Evaluation(folds, predictions)

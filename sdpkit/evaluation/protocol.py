@@ -26,6 +26,9 @@ class Protocol:
     transductive : bool
         Also show the test rows to the pipeline while it is fitted, with the label -1. Every step
         that reads labels must follow that convention.
+    train_on_test_rows : bool
+        Accept a split whose training rows include test rows, labels and all. That leaks, and is
+        for reproducing code that did so.
     repeats : int
         In repeat r = 0, 1, ... every `random_state` left at None, in the splitter or in a
         pipeline, becomes `seed + r`.
@@ -36,6 +39,7 @@ class Protocol:
     fit_on_all_rows: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     transductive: bool = False
+    train_on_test_rows: bool = False
     repeats: int = 1
 
     def __post_init__(self) -> None:

@@ -13,12 +13,41 @@ class Smote(SMOTE):
     ----------
     k_neighbors_ : int
         The number of neighbours used; 0 if no rows could be made.
+    parents_ : ndarray of shape (n_synthetic, 2)
+        The positions of the two rows between which each synthetic row lies.
     """
 
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         minority = np.unique(y, return_counts=True)[1].min()
         self.k_neighbors_ = int(min(self.k_neighbors, minority - 1))
+        self.parents_ = np.empty((0, 2), int)
         if not self.k_neighbors_:
             return X, y
-        smote = SMOTE(**self.get_params() | {"k_neighbors": self.k_neighbors_})
-        return smote.fit_resample(X.astype(np.float64), y)  # it would truncate integers
+        smote = _Traced(**self.get_params() | {"k_neighbors": self.k_neighbors_})
+        smote.sampling_strategy_, smote.pairs = self.sampling_strategy_, {}
+        resampled = smote._fit_resample(X.astype(np.float64), y)  # it would truncate integers
+        parents = [np.flatnonzero(y == label)[pairs] for label, pairs in smote.pairs.items()]
+        self.parents_ = np.vstack([self.parents_, *parents])
+        return resampled
+
+
+class _Traced(SMOTE):
+    """SMOTE that notes, for each class, which two of its rows each new row came from."""
+
+    pairs: dict[Any, np.ndarray]
+
+    def _generate_samples(
+        self, X: Any, data: Any, near: Any, rows: Any, ranks: Any, steps: Any, label: Any, y: Any
+    ) -> Any:
+        self.pairs[label] = np.column_stack([rows, near[rows, ranks]])
+        return super()._generate_samples(X, data, near, rows, ranks, steps, label, y)
+
+
+def double_minority(y: np.ndarray) -> dict[Any, int]:
+    """A `sampling_strategy` that doubles the smaller class.
+
+    >>> double_minority(np.array([0, 0, 0, 1, 1]))
+    {1: 4}
+    """
+    classes, counts = np.unique(y, return_counts=True)
+    return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}
