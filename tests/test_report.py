@@ -19,7 +19,7 @@ def compare(sources=ANT, settings=None, **cell):
     notice = paper.limit_to(sources, settings or {})
     keys = {"table": "table3", "dataset": "ant", "method": "C1", "measure": "auc"}
     cells = pd.DataFrame([keys | {"low": float("nan"), "high": float("nan")} | cell])
-    return notice, paper.compare(cells).assign(protocol="as published")
+    return notice, paper.compare(cells.assign(protocol="as published"))
 
 
 @pytest.mark.parametrize(
@@ -133,3 +133,30 @@ def test_the_ways_to_give_a_pair(text):
 def test_a_wrong_parameter_is_named(name, value):
     with pytest.raises(UsageError, match=f"{name} must be"):
         parameters.check({name: value})
+
+
+@pytest.mark.parametrize(
+    ("method", "measure", "value", "protocol", "shown"),
+    [
+        ("RF", "accuracy", 89.7959, "as published", "89.795"),  # the paper cuts it off
+        ("RF", "accuracy", 89.7949, "as published", "89.794†"),
+        ("SVM", "mcc", float("nan"), "as published", "–"),  # printed as ?
+        ("SVM", "mcc", 0.0, "as published", "0.000†"),
+        ("NB", "mcc", 0.5, "leak-free", "0.500"),  # not meant to match
+    ],
+)
+def test_cut_and_undefined_cells(method, measure, value, protocol, shown):
+    paper = Paper("multifilter-mlp")
+    paper.limit_to({"CM1": ["nasa-clean/CM1"]}, {})
+    cell = {"table": "table3", "dataset": "CM1", "method": method, "measure": measure}
+    cell |= {"value": value, "protocol": protocol, "low": float("nan"), "high": float("nan")}
+    _, text = tables.side_by_side(paper.compare(pd.DataFrame([cell])), ["dataset"], ["method"], 3)
+    assert text.iloc[0, 1] == shown
+
+
+def test_the_highest_cells_are_bold():
+    text = pd.DataFrame({"a": ["0.5†", "–", "0.5", "-0.7"]})
+    bold = tables.highest(text)
+    assert bold["a"].tolist() == [True, False, True, False]
+    assert tables.to_html(text, bold).count("<b>") == 2
+    assert tables.to_latex(text, "", bold).count(r"\textbf{0.5") == 2

@@ -2,7 +2,7 @@
 
 from sdpkit.evaluation.bandits import BanditEvaluation, evaluate_bandits
 from sdpkit.evaluation.loop import Evaluation, evaluate
-from sdpkit.evaluation.measures import measure
+from sdpkit.evaluation.measures import at_defect_rate, measure
 from sdpkit.evaluation.percentage import PercentageSplit
 from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
 from sdpkit.evaluation.statistics import compare_with, significant, wilcoxon_p
@@ -13,6 +13,7 @@ __all__ = [
     "PercentageSplit",
     "Protocol",
     "StratifiedFolds",
+    "at_defect_rate",
     "compare_with",
     "evaluate",
     "evaluate_bandits",

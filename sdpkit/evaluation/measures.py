@@ -1,6 +1,7 @@
 """How good a set of predictions is. A measure that is undefined is NaN, never 0."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
@@ -19,8 +20,24 @@ def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[s
     tn, fp, fn, tp = np.bincount(2 * defective + flagged, minlength=4).tolist()
     defects, clean = tp + fn, tn + fp
     wins = rankdata(score)[defective].sum() - defects * (defects + 1) / 2
+    return {"auc": _ratio(wins, defects * clean), **_of_counts(tp, fp, fn, tn)}
+
+
+def at_defect_rate(scores: pd.DataFrame, rate: ArrayLike) -> pd.DataFrame:
+    """Return `scores` for the same error rates, had a share `rate` of the rows been defective.
+
+    >>> at_defect_rate(pd.DataFrame([{"tp": 5, "fp": 45, "fn": 5, "tn": 45}]), 0.5)["f1"].item()
+    0.5
+    """
+    defective, clean = scores["tp"] + scores["fn"], scores["fp"] + scores["tn"]
+    up, down = np.asarray(rate) / defective, (1 - np.asarray(rate)) / clean
+    counts = zip(scores.tp * up, scores.fp * down, scores.fn * up, scores.tn * down, strict=True)
+    return scores.assign(**pd.DataFrame([_of_counts(*each) for each in counts], scores.index))
+
+
+def _of_counts(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
+    defects, clean = tp + fn, tn + fp
     return {
-        "auc": _ratio(wins, defects * clean),
         "binary_auc": _ratio(tp * clean + tn * defects, 2 * defects * clean),
         "f1": _ratio(2 * tp, 2 * tp + fp + fn) if tp + fp else np.nan,
         "mcc": _ratio(tp * tn - fp * fn, ((tp + fp) * defects * clean * (tn + fn)) ** 0.5),

@@ -1,8 +1,8 @@
 """Tables, figures and claims: shown in a notebook, saved beside it, and made into pages."""
 
-from sdpkit.report import plots
+from sdpkit.report import diagrams, plots
 from sdpkit.report.claims import Check, spread
-from sdpkit.report.printed import agreement, over_seeds
+from sdpkit.report.printed import agreement, numbers, over_seeds
 from sdpkit.report.report import Report
 
-__all__ = ["Check", "Report", "agreement", "over_seeds", "plots", "spread"]
+__all__ = ["Check", "Report", "agreement", "diagrams", "numbers", "over_seeds", "plots", "spread"]

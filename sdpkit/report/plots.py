@@ -1,5 +1,6 @@
 """The style of every figure, and the drawings that take more than a few lines."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -7,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from sdpkit.report.printed import numbers
 from sdpkit.text import number
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -14,6 +16,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 SOURCES: dict[str, dict[str, Any]] = {
     "printed": {"color": "#000000", "marker": "D", "markerfacecolor": "none"},
     "as published": {"color": "#D55E00", "marker": "o"},
+    "as described": {"color": "#009E73", "marker": "^"},
     "leak-free": {"color": "#0072B2", "marker": "s"},
 }
 _TRACE_HEADS = {
@@ -42,28 +45,28 @@ def use_style() -> None:
     sns.set_theme("notebook", "whitegrid", COLOURS, font="DejaVu Sans", font_scale=0.85, rc=rc)
 
 
-def dots(cells: pd.DataFrame, by: str, xlabel: str) -> Figure:
-    """Plot compared cells, a row for each of `by`: ours, with its range, and the printed number."""
-    labels = list(cells[by].unique())
+def dots(cells: pd.DataFrame, by: str, xlabel: str | Mapping[str, str]) -> Figure:
+    """Plot compared cells, a row for each of `by`: ours, with its range, and the printed number.
+
+    With an `xlabel` for each of several measures, each has a panel.
+    """
+    labels, protocols = list(cells[by].unique()), list(cells["protocol"].unique())
     cells = cells.assign(height=cells[by].map(labels.index))
-    figure, ax = plt.subplots(figsize=(7.5, 1.2 + 0.3 * len(labels)))
-    for protocol, part in cells.groupby("protocol", sort=False):
-        style = SOURCES.get(protocol, {"color": COLOURS[2], "marker": "^"})
-        ax.hlines(part["height"], part["low"], part["high"], color=style["color"])
-        ax.plot(part["value"], part["height"], linestyle="", label=protocol, **style)
-    if (printed := pd.to_numeric(cells["printed"])).notna().any():
-        ax.plot(
-            printed,
-            cells["height"],
-            linestyle="",
-            markersize=7,
-            label="printed",
-            **SOURCES["printed"],
-        )
-    ax.set(
-        yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5), xlabel=xlabel
-    )
-    figure.legend(loc="outside upper right", ncols=3)
+    panels = {None: xlabel} if isinstance(xlabel, str) else xlabel
+    size = 6.5 + len(panels), 1.2 + 0.3 * len(labels)
+    figure, axes = plt.subplots(1, len(panels), figsize=size, sharey=True, squeeze=False)
+    for ax, (measure, label) in zip(axes[0], panels.items(), strict=True):
+        shown = cells if measure is None else cells[cells["measure"] == measure]
+        for i, protocol in enumerate(protocols):
+            part, style = shown[shown["protocol"] == protocol], SOURCES[protocol]
+            height = part["height"] + 0.2 * (i - (len(protocols) - 1) / 2)
+            ax.hlines(height, part["low"], part["high"], color=style["color"])
+            ax.plot(part["value"], height, linestyle="", label=protocol, **style)
+        if (printed := numbers(shown)).notna().any():
+            ax.plot(printed, shown["height"], ls="", ms=7, label="printed", **SOURCES["printed"])
+        ax.set(xlabel=label)
+    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5))
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure
 
 

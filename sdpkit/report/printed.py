@@ -14,6 +14,7 @@ import pandas as pd
 from sdpkit.files import PACKAGE
 
 KEYS = ["table", "dataset", "method", "measure"]
+UNDEFINED = "?"  # in place of a printed number, where the paper says that it is undefined
 MATCH, NOISE, MISS = "match", "noise", "miss"
 
 
@@ -25,6 +26,7 @@ class Paper:
         about = tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
         self.title, self.citation = about.get("title", name), about.get("citation", "")
         self._datasets, self._settings = about.get("datasets", {}), about.get("settings", {})
+        self._truncated = about.get("truncated", [])
         self._cells = (
             pd.read_csv(path.with_suffix(".csv"), dtype=str, keep_default_na=False)
             if about
@@ -57,20 +59,29 @@ class Paper:
         )
 
     def compare(self, cells: pd.DataFrame) -> pd.DataFrame:
-        """Add each cell's `printed` text and its `status`, both empty where nothing is compared.
+        """Add each cell's `printed` text, its `status`, and its value `shown` the paper's way.
 
-        A cell is a match if it rounds to the printed digits, noise if it does not but the printed
-        number lies between its `low` and `high`, and otherwise a miss.
+        A cell is a match if it has the printed digits, noise if it does not but the printed
+        number lies between its `low` and `high`, and otherwise a miss. Only a run as published
+        is meant to match, so others have no status.
         """
         cells = cells.merge(self._comparable, how="left", on=KEYS).fillna({"printed": ""})
-        printed = pd.to_numeric(cells["printed"])
-        half = 0.5 * 10.0 ** -cells["printed"].map(decimals) + 1e-9
+        printed, unit = numbers(cells), 10.0 ** -cells["printed"].map(decimals)
+        cut = cells["measure"].isin(self._truncated) & printed.notna()
+        units = (cells["value"].round(4) / unit).round(6)  # what was cut had four decimals
+        shown = cells["value"].mask(cut, np.trunc(units) * unit)
+        half = unit / 2 + 1e-9
         conditions = [
-            printed.isna(),
-            (cells["value"] - printed).abs() <= half,
+            (cells["printed"] == "") | (cells["protocol"] != "as published"),
+            ((shown - printed).abs() <= half) | (shown.isna() & printed.isna()),
             printed.between(cells["low"] - half, cells["high"] + half),
         ]
-        return cells.assign(status=np.select(conditions, ["", MATCH, NOISE], MISS))
+        return cells.assign(shown=shown, status=np.select(conditions, ["", MATCH, NOISE], MISS))
+
+
+def numbers(cells: pd.DataFrame) -> pd.Series:
+    """Return the printed numbers of compared cells, with NaN where there is none."""
+    return pd.to_numeric(cells["printed"].replace(UNDEFINED, ""))
 
 
 def decimals(printed: str) -> int:
@@ -96,8 +107,9 @@ def agreement(cells: pd.DataFrame, subject: str = "") -> str:
         sentence += f" Not matched, but inside the central 95% of our seeds (°): {count[NOISE]}."
     if count[MISS]:
         sentence += f" Missed (†): {count[MISS]}."
-    one_scale = cells["printed"].map(decimals).nunique() == 1
+    sizes = numbers(cells).abs().groupby(cells["measure"]).max()  # shares and per cents do not mix
+    one_scale = cells["printed"].map(decimals).nunique() == 1 and (sizes > 1).nunique() == 1
     if one_scale and count[MATCH] < len(cells):
-        error = (cells["value"] - pd.to_numeric(cells["printed"])).abs().mean()
+        error = (cells["value"] - numbers(cells)).abs().mean()
         sentence += f" The mean absolute error is {error:.2g}."
     return f"{subject}: {sentence}" if subject else sentence

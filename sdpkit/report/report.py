@@ -20,7 +20,7 @@ from sdpkit.data import Dataset, Pair, describe
 from sdpkit.data.pairs import releases
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
-from sdpkit.report.printed import KEYS, Paper, agreement
+from sdpkit.report.printed import KEYS, Paper, agreement, numbers
 from sdpkit.text import number, to_csv
 
 CELLS = [*KEYS, "protocol", "printed", "value"]
@@ -101,6 +101,7 @@ class Report:
         rows: Sequence[str] = ("dataset",),
         columns: Sequence[str] = ("method",),
         digits: tables.Digits = 3,
+        bold_highest: bool = False,
         **keys: str,
     ) -> pd.DataFrame:
         """Do as `check`, and show and keep a table with the printed numbers beside ours.
@@ -108,8 +109,9 @@ class Report:
         A compared number has the paper's digits; `digits`, for all or by measure, is for the rest.
         """
         cells = self._compare(name, values, keys)
-        numbers, text = tables.side_by_side(cells, rows, columns, digits)
-        self._table(name, numbers, text, f"{caption} {agreement(cells)}".strip())
+        laid_out, text = tables.side_by_side(cells, rows, columns, digits)
+        bold = tables.highest(text) if bold_highest else None
+        self._table(name, laid_out, text, f"{caption} {agreement(cells)}".strip(), bold)
         return cells
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
@@ -149,7 +151,7 @@ class Report:
         each protocol, what they measure, the claim that they bear on, and a figure's name.
         """
         cells = pd.concat(self._cells.values())
-        cells = cells.assign(printed=pd.to_numeric(cells["printed"]))[CELLS]
+        cells = cells.assign(printed=numbers(cells))[CELLS]
         claims = pd.DataFrame(self._claims.values(), columns=CLAIMS)
         first, versions = headline.iloc[0], provenance.versions()
         digits = tables.decimals(first["printed"]) if first["printed"] else 3
@@ -193,11 +195,18 @@ class Report:
         self._cells[name] = self._paper.compare(cells)
         return self._cells[name]
 
-    def _table(self, name: str, values: pd.DataFrame, text: pd.DataFrame, caption: str) -> None:
+    def _table(
+        self,
+        name: str,
+        values: pd.DataFrame,
+        text: pd.DataFrame,
+        caption: str,
+        bold: pd.DataFrame | None = None,
+    ) -> None:
         self._files[f"tables/{name}.csv"] = to_csv(values)
         marked = f"{caption} Synthetic data." if self._synthetic else caption
-        self._files[f"tables/{name}.tex"] = tables.to_latex(text, marked).encode()
-        body = f"<p><i>{html.escape(caption)}</i></p>\n{tables.to_html(text)}"
+        self._files[f"tables/{name}.tex"] = tables.to_latex(text, marked, bold).encode()
+        body = f"<p><i>{html.escape(caption)}</i></p>\n{tables.to_html(text, bold)}"
         _show(body, f"{caption}\n{text.to_string()}", table=name)
 
 

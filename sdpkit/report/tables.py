@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sdpkit.report.printed import MISS, NOISE, decimals
+from sdpkit.report.printed import MISS, NOISE, UNDEFINED, decimals, numbers
 from sdpkit.text import map_text, number
 
 Digits = int | Mapping[str, int]
@@ -32,18 +32,12 @@ def side_by_side(
     ours = cells.assign(
         source=cells["protocol"] if cells["protocol"].nunique() > 1 else "rerun",
         text=[
-            number(
-                cell.value,
-                decimals(cell.printed) if cell.printed else _digits(digits, cell.measure),
-            )
-            + MARKS.get(cell.status, "")
+            number(cell.shown, _cell_digits(cell, digits)) + MARKS.get(cell.status, "")
             for cell in cells.itertuples()
         ],
     )
     printed = cells[cells["printed"] != ""].drop_duplicates([*rows, *columns])
-    printed = printed.assign(
-        source="printed", text=printed["printed"], value=pd.to_numeric(printed["printed"])
-    )
+    printed = printed.assign(source="printed", text=printed["printed"], value=numbers(printed))
     long = pd.concat([printed, ours])
     # Categories keep the order of first appearance, which a pivot would otherwise sort away.
     for key in [*rows, *columns, "source"]:
@@ -56,26 +50,43 @@ def side_by_side(
     return values, text.fillna("–")
 
 
-def to_html(text: pd.DataFrame) -> str:
+def highest(text: pd.DataFrame) -> pd.DataFrame:
+    """Say which cells show the highest number of their column."""
+    shown = text.apply(lambda c: pd.to_numeric(c.str.rstrip("".join(MARKS.values())), "coerce"))
+    return shown == shown.max()
+
+
+def to_html(text: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
     """Return a table of strings as HTML, with the cells marked as missed highlighted."""
     escaped = map_text(text, html.escape)
     marked = escaped.map(
         lambda cell: f"<mark>{cell}</mark>" if cell.endswith(MARKS[MISS]) else cell
     )
+    marked = _embolden(marked, bold, "<b>", "</b>")
     with pd.option_context("display.max_colwidth", None):
         return marked.to_html(escape=False, index_names=False, border=0, justify="right")
 
 
-def to_latex(text: pd.DataFrame, caption: str) -> str:
+def to_latex(text: pd.DataFrame, caption: str, bold: pd.DataFrame | None = None) -> str:
     """Return a table of strings as LaTeX, for the booktabs package."""
     text = text.rename_axis(columns=[None] * text.columns.nlevels)
-    return map_text(text, lambda cell: cell.translate(_LATEX)).style.to_latex(
+    escaped = map_text(text, lambda cell: cell.translate(_LATEX))
+    return _embolden(escaped, bold, r"\textbf{", "}").style.to_latex(
         caption=caption.translate(_LATEX),
         column_format="l" * text.index.nlevels + "r" * text.shape[1],
         hrules=True,
         multicol_align="c",
         multirow_align="naive",
     )
+
+
+def _embolden(text: pd.DataFrame, bold: pd.DataFrame | None, start: str, end: str) -> pd.DataFrame:
+    return text if bold is None else text.mask(bold.to_numpy(), start + text + end)
+
+
+def _cell_digits(cell: Any, digits: Digits) -> int:
+    unprinted = cell.printed in ("", UNDEFINED)
+    return _digits(digits, cell.measure) if unprinted else decimals(cell.printed)
 
 
 def _digits(digits: Digits, name: Any) -> int:

@@ -1,0 +1,51 @@
+"""scikit-learn's SVM and random forest, with Weka's default settings."""
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from sdpkit.models.base import Classifier
+
+
+class LinearSVM(Classifier):
+    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
+
+    Attributes
+    ----------
+    estimator_ : the fitted pipeline, whose `decision_function` gives a ranking
+    """
+
+    def __init__(self, *, C: float = 1.0) -> None:
+        self.C = C
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        self.estimator_ = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=self.C)).fit(X, y)
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        return np.eye(2)[self.estimator_.predict(X)]
+
+
+class RandomForest(Classifier):
+    """Unpruned entropy trees that try floor(log2 d) + 1 of the d metrics at each split.
+
+    Attributes
+    ----------
+    estimator_ : the fitted `RandomForestClassifier`
+    """
+
+    def __init__(self, n_estimators: int = 100, *, random_state: int | None = 1) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        self.estimator_ = RandomForestClassifier(
+            self.n_estimators,
+            criterion="entropy",
+            max_features=X.shape[1].bit_length(),
+            random_state=self.random_state,
+        ).fit(X, y)
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
