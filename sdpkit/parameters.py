@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sdpkit.errors import UsageError
+from sdpkit.options import check_read
 
 
 def declared(notebook: Path) -> list[str]:
@@ -30,6 +31,8 @@ def check(parameters: Mapping[str, Any]) -> dict[str, Any]:
         expected, parse = RULES[name]
         try:
             checked[name] = parse(parameters[name])
+        except UsageError:
+            raise
         except (ValueError, TypeError, KeyError):
             raise UsageError(f"{name} must be {expected}, got {parameters[name]!r}.") from None
     return checked
@@ -63,7 +66,8 @@ def _text(value: Any) -> str:
     return os.fspath(value)
 
 
-def _list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
+    """Return a list that is given as one, as JSON or with commas."""
     if isinstance(value, str):
         is_json = value.lstrip().startswith("[")
         value = json.loads(value) if is_json else [item.strip() for item in value.split(",")]
@@ -72,7 +76,7 @@ def _list(value: Any) -> list[Any]:
 
 
 def _pairs(value: Any) -> list[list[str]]:
-    items = _list(value)
+    items = as_list(value)
     if not isinstance(items[0], list | tuple):
         items = list(zip(items[::2], items[1::2], strict=True))
     _require(all(isinstance(item, list | tuple) for item in items))
@@ -80,7 +84,9 @@ def _pairs(value: Any) -> list[list[str]]:
 
 
 def _options(value: Any) -> dict[str, Any]:
-    return dict(json.loads(value) if isinstance(value, str) else value)
+    value = json.loads(value) if isinstance(value, str) else value
+    _require(isinstance(value, Mapping))
+    return check_read(value)
 
 
 _COUNT = "a whole number from 1", _integer(lambda n: n >= 1)
@@ -88,8 +94,8 @@ _PROBABILITY = "a number from 0 to 1", _probability
 _SWITCH = "true or false", _switch
 RULES: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "pairs": ('[learning, test] pairs, as a,b,c,d or [["a", "b"], ["c", "d"]]', _pairs),
-    "datasets": ("names or paths, as a,b or as JSON", lambda value: [*map(_text, _list(value))]),
-    "read": ("options of sdpkit.load, as JSON", _options),
+    "datasets": ("names or paths, as a,b or as JSON", lambda value: [*map(_text, as_list(value))]),
+    "read": ('options of sdpkit.load, such as {"label": "bugs"}', _options),
     "seed": ("a whole number from 0 to 2000000000", _integer(lambda n: 0 <= n <= 2e9)),
     "seeds": _COUNT,
     "repeats": _COUNT,

@@ -3,15 +3,20 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
+import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from sdpkit import cli, results
 from sdpkit.cli import main
+from sdpkit.errors import UsageError
+from sdpkit.plan import plan
 
+INPUTS = Path(__file__).parent / "inputs"
 FINISH = """
 import pandas as pd, matplotlib.pyplot as plt
 from sdpkit.report import Check, Report
@@ -50,8 +55,21 @@ def contents(folder):
         ("reproduce banp -p seed 1.5", "seed must be a whole number"),
         ("reproduce banp -p seed 1 -p seed 2", "twice"),
         ("reproduce banp -p output_dir x", "--out"),
-        ("reproduce --jobs 0", "n_jobs must be"),
+        ("reproduce banp --jobs 0", "n_jobs must be"),
         ("reproduce banp --demo -p pairs a,b", "own data"),
+        ("reproduce banp --demo --label bugs", "own data"),
+        ("reproduce banp -p datasets a.csv", "give it -p pairs"),
+        ("reproduce banp -p pairs synthetic/elm-1,b.csv", "b.csv is neither"),
+        ('reproduce banp -p read {"lable":"x"}', "Did you mean 'label'"),
+        ("reproduce banp -p read label", "read must be"),
+        ("reproduce banp -p read {} --label x", "either as flags"),
+        ("reproduce banp --unlabelled skip", "drop|clean|keep"),
+        ("reproduce banp --encoding klingon", "klingon"),
+        ("reproduce banp --label a --label b", "twice"),
+        ("reproduce banp -p pairs a,b --label x --for a", "must come before"),
+        ("reproduce banp -p pairs a,b --for c --label x", "not among the data"),
+        ("data --label x", "Name the file"),
+        ("data a.csv --label x --no-label", "either --label"),
         ("report", "holds no results"),
         ("data nothing.csv", "neither a file nor"),
     ],
@@ -69,7 +87,7 @@ def test_a_mistake_is_one_message_before_any_work(arguments, cause, tmp_path, mo
 def test_a_users_file_is_not_overwritten(name, tmp_path, capfd):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
-    assert main(["reproduce", "--demo", "--out", str(tmp_path)]) == 1
+    assert main(["reproduce", "banp", "--demo", "--out", str(tmp_path)]) == 1
     assert name in capfd.readouterr().err
     assert contents(tmp_path) == {tmp_path / name: b"mine"}
 
@@ -119,7 +137,7 @@ def test_data_lists_and_explains(capfd):
     printed = capfd.readouterr().out
     assert "nasa-promise/pc1" in printed
     assert "220 modules" in printed
-    assert "Set aside: 'name', identifier" in printed
+    assert "Set aside: name (identifier)" in printed
 
 
 def test_the_command_starts_without_the_heavy_libraries():
@@ -130,7 +148,7 @@ def test_the_command_starts_without_the_heavy_libraries():
 def test_a_users_notebook_beside_interactive_results_is_not_overwritten(tmp_path, capfd):
     results.publish(tmp_path / "banp", {}, {"format": 1, "versions": {"sdpkit": "0"}})
     (tmp_path / "banp/notebook.ipynb").write_text("mine")
-    assert main(["reproduce", "--demo", "--out", str(tmp_path)]) == 1
+    assert main(["reproduce", "banp", "--demo", "--out", str(tmp_path)]) == 1
     assert "notebook.ipynb is not part of" in capfd.readouterr().err
 
 
@@ -155,3 +173,65 @@ def test_an_interrupt_is_one_message_and_leaves_no_process(tmp_path, empty_cache
     _, alive = psutil.wait_procs(started, timeout=3)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
     assert list(tmp_path.iterdir()) == [empty_cache]
+
+
+def test_data_takes_the_loaders_options_for_each_file(monkeypatch, capfd):
+    monkeypatch.chdir(INPUTS)
+    files = "coded_1_2.csv stray_text.csv two_tabs.xlsx#r2.1"
+    options = "--drop noc --drop cbo,wmc --na-values #DIV/0! --for coded* --positive 2"
+    assert main(f"data {files} {options}".split()) == 0
+    printed = capfd.readouterr().out
+    assert printed.count("40 modules, 11 defective (27.5%)") == printed.count("Metrics (3)") == 3
+    assert "Missing cells: 1 (cohesion: 1)" in printed
+    assert main(["data", "metrics_only.csv", "--no-label"]) == 0
+    assert "40 modules\nLabel: none" in capfd.readouterr().out
+
+
+def test_data_shows_the_files_that_load_and_names_the_others(monkeypatch, capfd):
+    monkeypatch.chdir(INPUTS)
+    assert main(["data", "coded_1_2.csv", "clean.csv", "extra_field.csv"]) == 1
+    printed = capfd.readouterr()
+    assert printed.out.startswith("clean.csv: 40 modules")
+    assert len(printed.err.splitlines()) == 2
+
+
+DECLARED = {"paired": ["pairs", "read", "seeds"], "single": ["datasets", "read", "folds"]}
+
+
+def test_a_notebook_that_cannot_take_the_data_is_skipped_aloud():
+    runs, (remark,) = plan(DECLARED, {"datasets": ["a"]}, named=False)
+    assert runs == {"single": {"datasets": ["a"]}}
+    assert remark.startswith("paired: skipped") and "-p pairs" in remark
+    with pytest.raises(UsageError, match="paired does not take datasets"):
+        plan(DECLARED, {"datasets": ["a"]}, named=True)
+    with pytest.raises(UsageError, match="'seeds'"):
+        plan(DECLARED, {"datasets": ["a"], "seeds": 2}, named=False)
+
+
+def test_each_notebook_gets_its_own_data_and_its_own_files_options():
+    read = {"label": "x", "files": {"c": {"sheet": "s"}}}
+    given = {"datasets": ["a"], "pairs": [["b", "c"]], "read": read}
+    assert plan(DECLARED, given, named=True)[0] == {
+        "paired": {"pairs": [["b", "c"]], "read": read},
+        "single": {"datasets": ["a"], "read": {"label": "x", "files": {}}},
+    }
+
+
+def test_a_parameter_goes_to_the_unnamed_notebooks_that_take_it():
+    runs, (remark,) = plan(DECLARED, {"folds": 3}, named=False)
+    assert runs == {"paired": {}, "single": {"folds": 3}}
+    assert remark.startswith("paired: runs without folds")
+    with pytest.raises(UsageError, match="paired has no parameter 'folds'"):
+        plan(DECLARED, {"folds": 3}, named=True)
+    with pytest.raises(UsageError, match="Did you mean 'folds'"):
+        plan(DECLARED, {"fold": 3}, named=False)
+
+
+def test_the_loaders_flags_reach_a_notebook(monkeypatch, tmp_path):
+    monkeypatch.chdir(INPUTS)
+    command = "reproduce banp -p pairs coded_1_2.csv,two_tabs.xlsx#r2.2 -p seeds 1 --jobs 1"
+    options = "--drop noc --for coded_1_2.csv --positive 2"
+    assert main([*command.split(), *options.split(), "--out", str(tmp_path)]) == 0
+    read = pd.read_csv(tmp_path / "banp/tables/data.csv")
+    assert read[["rows", "metrics"]].to_numpy().tolist() == [[40, 5], [25, 5]]
+    assert "size alone" in pd.read_csv(tmp_path / "banp/tables/references.csv")

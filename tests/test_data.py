@@ -1,15 +1,22 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
+from awkward import write_awkward
+from sklearn.metrics import roc_auc_score
 
 import sdpkit
-from sdpkit.data import DEMO_PAIRS, catalogue, load_pairs, make_releases
+from sdpkit.data import DEMO_PAIRS, catalogue, describe, load_all, load_pairs, make_releases
 from sdpkit.evaluation import measure
+from sdpkit.report import Report
 
 
 @pytest.fixture
 def save(tmp_path):
     def write(text, name="app.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         return tmp_path / name
 
@@ -85,11 +92,10 @@ def test_the_format_does_not_change_the_data(save, text, name):
         ("loc,bug\n1,1\n2,2\n", "positive"),
         ("loc,class\n1,1\n2,2\n3,3\n", "positive"),
         ("loc,bug\n1,0\n2,0.9\n", "positive"),
-        ("name,loc,cc,bug\na,5,1,0\nb,7,2,1\nc,9,4,1\nTotal,21,7,2\n", "row 4 holds the totals"),
         ("loc,bug\n1,\n2,1\n", "unlabelled"),
         ("loc,bug\n1,0\n2\n", "line 3"),
         ("loc,bug\n1,0\n2,0\n#DIV/0!,1\n", "#DIV/0!"),
-        ("loc;cc;bug\n1;0,5;0\n2;0,7;1\n", "0,5"),
+        ('loc,cc,bug\n1,"0,5",0\n2,"0,7",1\n', "0,5.*decimal"),
         ("loc,bug\ninf,0\n2,1\n", "infinite"),
         ("loc,loc,bug\n1,2,0\n2,3,1\n", "more than one column"),
         ("name,bug\na,0\nb,1\n", "no column holds a metric"),
@@ -175,3 +181,123 @@ def test_the_same_data_in_another_column_order_is_no_pair(save):
     files = save("loc,cc,bug\n1,2,0\n3,4,1\n", "a.csv"), save("cc,loc,bug\n2,1,0\n4,3,1\n", "b.csv")
     with pytest.raises(sdpkit.DataError, match="same data"):
         load_pairs([files])
+
+
+TABLE = "loc,cc,bug\n1,2,0\n3,4,1\n5,7,0\n8,6,2\n"
+
+
+def test_sets_get_distinct_names(save):
+    files = ["a.csv", "a.tsv", "x/b.csv", "y/b.csv", "all.csv", "average.csv", "c.csv"]
+    names = [data.name for data in load_all(save(TABLE, file) for file in files)]
+    assert names == ["a.csv", "a.tsv", "x/b", "y/b", "all.csv", "average.csv", "c"]
+    assert [data.name for data in load_all(make_releases())] == ["frame 1", "frame 2"]
+
+
+def test_a_public_set_keeps_its_name_beside_a_users_file(public, save):
+    public("jureczko/ant-1.6.csv", "jureczko/ant-1.7.csv")
+    old, new = save(TABLE, "ant-1.6.csv"), save(TABLE + "9,9,1\n", "ant-1.7.csv")
+    assert [data.name for data in load_all([new, "jureczko/ant-1.7"])] == ["ant-1.7.csv", "ant-1.7"]
+    pairs = load_pairs([[old, new], ["jureczko/ant-1.6", "jureczko/ant-1.7"]])
+    assert [pair.name for pair in pairs] == ["ant-1.6.csv to ant-1.7.csv", "ant"]
+
+
+def test_releases_with_one_file_name_are_told_apart(save):
+    (pair,) = load_pairs([[save(TABLE, "v1/app.csv"), save(TABLE + "9,9,1\n", "v2/app.csv")]])
+    assert (pair.name, pair.learn.name, pair.test.name) == ("app", "v1/app", "v2/app")
+
+
+def test_one_error_names_every_set_that_cannot_be_used(save):
+    causes = {
+        save("loc,bug\n1,0\n2,0\n3,1\n", "few.csv"): "1 defective and 2 clean",
+        save("loc,bug\n1,0\n1,0\n1,1\n1,1\n", "flat.csv"): "none of its metrics varies",
+        save("loc,cc\n1,0\n2,0\n", "bare.csv"): "label",
+        "absent.csv": "neither a file",
+        "synthetic/elm-1": "more than once",
+    }
+    with pytest.raises(sdpkit.DataError) as caught:
+        load_all([save(TABLE), *causes, "synthetic/elm-1"])
+    lines = str(caught.value).splitlines()
+    assert len(lines) == len(causes)
+    for source, cause in causes.items():
+        assert any(str(source) in line and cause in line for line in lines)
+
+
+def test_one_error_names_every_pair_that_cannot_be_used(save):
+    good, clean = save(TABLE), save("loc,cc,bug\n1,2,0\n3,4,0\n", "clean.csv")
+    narrow = save("LOC,cc,bug\n1,2,0\n3,4,1\n", "narrow.csv")
+    with pytest.raises(sdpkit.DataError, match=r"(?s)absent.*clean.csv: it has 0.*lacks.*'loc'"):
+        load_pairs([[clean, good], [good, narrow], [good, "absent"]])
+
+
+def test_an_experiment_refuses_rows_with_no_label(save):
+    files = [save(TABLE, "a.csv"), save(TABLE + "9,9,\n", "b.csv")]
+    assert sdpkit.load(files[1], unlabelled="keep").y.tolist() == [0, 1, 0, 1, -1]
+    for load, sources in [(load_all, files), (load_pairs, [files]), (load_pairs, [files[::-1]])]:
+        for options in ({"unlabelled": "keep"}, {"label": False}):
+            with pytest.raises(sdpkit.DataError, match=r"b\.csv: \d of its rows are unlabelled"):
+                load(sources, **options)
+    assert [len(data.y) for data in load_all(files, unlabelled="drop")] == [4, 4]
+
+
+def test_a_files_own_options_replace_the_shared_ones(save):
+    files = [save("loc,a,b\n1,0,1\n2,0,2\n3,1,1\n4,1,2\n", name) for name in ("x.csv", "y [2].csv")]
+    for key in ("y [2].csv", "y*", files[1]):
+        data = load_all(files, label="a", files={key: {"label": "b", "positive": 2}})
+        assert [each.y.tolist() for each in data] == [[0, 0, 1, 1], [0, 1, 0, 1]]
+    with pytest.raises(sdpkit.UsageError, match=r"z\.csv"):
+        load_all(files, files={"z.csv": {"label": "b"}})
+
+
+@pytest.mark.parametrize(("read", "compared"), [({"label": "bug"}, True), ({"drop": "cbo"}, False)])
+def test_a_public_set_that_options_change_is_not_the_papers(public, tmp_path, read, compared):
+    public("jureczko/ant-1.6.csv", "jureczko/ant-1.7.csv")
+    report = Report("banp", output_dir=tmp_path, protocol="as published")
+    report.use(load_pairs([["jureczko/ant-1.6", "jureczko/ant-1.7"]], **read))
+    value = pd.Series({"ant": 0.7}).rename_axis("dataset")
+    cells = report.check("table3", value, method="C1", measure="auc")
+    assert (cells["printed"] != "").all() == compared
+
+
+def test_a_synthetic_set_stays_synthetic_under_options():
+    data = sdpkit.load("synthetic/elm-1", drop="cbo")
+    assert (data.synthetic, data.notes) == (True, ("read with drop=['cbo']",))
+
+
+def test_describe_gives_the_facts(save):
+    text = "name,loc,fixes,late,bugs,majorBugs\nA,5,0,,0,0\nB,5,0,,0,0\nC,9,0,,0,0\nD,7,-2,1,1,1\n"
+    assert describe([sdpkit.load(save(f"Report\n{text}"))]).loc["app"].to_dict() == {
+        "rows": 4,
+        "metrics": 3,
+        "label": "bugs",
+        "defective": 1,
+        "defective_pct": 25,
+        "missing": 3,
+        "duplicates": 1,
+        "set_aside": "name (identifier); majorBugs (derived from the defects)",
+        "nearly_separating": "fixes (AUC 1.00), gaps in late (AUC 1.00)",
+        "notes": "title or heading left out: line 1",
+    }
+    assert list(describe([sdpkit.load(save(TABLE))]))[-1] == "duplicates"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_metric_is_named_when_its_auc_reaches_the_threshold(seed):
+    y = np.arange(80) % 2
+    x = (2.5 * y + np.random.default_rng(seed).normal(size=80)).round()
+    auc, row = roc_auc_score(y, x), describe(sdpkit.load(pd.DataFrame({"m": x, "bug": y}))).iloc[0]
+    assert row.get("nearly_separating") == (f"m (AUC {auc:.2f})" if auc >= 0.95 else None)
+
+
+def test_the_awkward_files_are_as_they_say(tmp_path):
+    files = write_awkward(tmp_path)
+    table = describe(load_all(files["datasets"]))
+    assert table[["rows", "metrics"]].to_numpy().tolist() == [[30, 8], [40, 3], [56, 22]]
+    assert table["defective"].tolist()[:2] == [3, 36]
+    assert table["nearly_separating"].iloc[2] == "+fixes (AUC 1.00)"
+    assert len(load_pairs(files["pairs"])) == 3
+
+
+def test_loading_a_file_imports_no_heavy_library(save):
+    script = "import sys, sdpkit; sdpkit.load(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, save(TABLE)], text=True).split()
+    assert not {"sklearn", "scipy", "numba", "openpyxl", "matplotlib"} & set(loaded)

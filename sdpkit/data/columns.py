@@ -1,126 +1,108 @@
-"""Decide what each column is: the label, a metric, or something that must stay out of a model."""
+"""What a column's name says: that it may be the label, or that it must stay out of a model."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from sdpkit.errors import DataError, did_you_mean
+from sdpkit.data.table import Table, unnumbered
 
-MISSING = ["", "?", "NA", "NaN"]
-BUG_WORDS = {"bug", "bugs", "buggy", "defect", "defects", "defective", "fault", "faults", "faulty"}
-FILLERS = {"is", "has", "count", "num", "number", "of"}
-LABEL_NAMES = {"realbug", "post", "problems", "label", "target", "class"}
-HISTORY_WORDS = {"until", "prior", "previous", "halstead"}
-IDENTIFIERS = {"", "index", "name", "version", "release", "transactionid", "commitdate"}
-POSITIONS = {"line", "column", "endline", "endcolumn"}
-DEFECTIVE = {"true", "yes", "y", "buggy", "defective", "faulty"}
-CLEAN = {"false", "no", "n", "clean"}
-_BUG_WORD = re.compile(f"(?<!de)({'|'.join(sorted(BUG_WORDS, key=len, reverse=True))})")
+IDENTIFIER, DERIVED, TEXT = "identifier", "derived from the defects", "text"
+BUG = "bugs|buggy|bug|defective|defects|defect|faulty|faults|fault"
+COUNT = "counts?|number|num|of"
+
+# These match a name's words run together, so that case and punctuation do not matter.
+LABELS = re.compile(
+    rf"(is|has|{COUNT})*({BUG})(is|has|{COUNT})*|realbug|post|problems|label|target|class"
+)
+SECOND_LABELS = re.compile(
+    rf"(is|has|contains|total|n|nb|nr|noof|postrelease|post|{COUNT})*({BUG})"
+    rf"(label|flag|prone|proneness|inducing|cnt|total|{COUNT})*|errorcount"
+)
+_DERIVED = re.compile(r"pre|(pre|post)release|error(count|density|reportin.*)")
+_KNOWN_EARLIER = {"until", "prior", "previous", "halstead"}
+_IDENTIFIERS = re.compile(
+    r"|index|name|version|release|(end|start|begin)?(line|column)|level0|indexlevel\d+|unnamed.*"
+    r"|module|filename|classname|hash|sha|uuid|timestamp"
+    r"|(transaction|commit|module|file|class|project|change|author|release)(id|date|hash)"
+)
+_ROW_NUMBERS = re.compile(r"X(\.\d+)?|\.*\d+|(?i:no|nr|s\W*no|row\w*|file|commit)\.?")
+_TIMES = re.compile("changed|modified|created|updated|committed|date|time|year")
+# Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds, for 1980 to 2099.
+_DATES = [(1980, 2099), (29221, 73050), (19800101, 20991231), (3e8, 4.1e9), (3e11, 4.1e12)]
+_WHOLE = r"^(0|[1-9]\d{0,14})(\.0)?$"
+_MODULE_WORDS = re.compile("name|file|path|class|module|method|function|commit(?!ter|.?m)|hash")
+_INSIDE = re.compile(rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous|prior(?!it)|halstead")
 
 
-def words(name: str) -> list[str]:
-    """Split a header at punctuation, at camel case and around a bug word.
+@lru_cache(maxsize=10_000)
+def words(name: str) -> tuple[str, ...]:
+    """Split a header at punctuation, at camel case and around the words that decide a role.
 
     >>> words("numberOfBugsFoundUntil:")
-    ['number', 'of', 'bugs', 'found', 'until']
+    ('number', 'of', 'bugs', 'found', 'until')
     >>> words("NUMDEFECTS"), words("debug_defaults")
-    (['num', 'defects'], ['debug', 'defaults'])
+    (('num', 'defects'), ('debug', 'defaults'))
     """
-    parts = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", name)).lower()
-    return _BUG_WORD.sub(r" \g<0> ", parts).split()
+    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", unnumbered(name))
+    return tuple(_INSIDE.sub(r" \g<0> ", " ".join(parts).lower()).split())
 
 
-def find_label(table: pd.DataFrame, label: str | None) -> tuple[str, np.ndarray]:
-    """Return the label column's name, chosen by name and never by position, and its 0/1 values."""
-    names = [name for name in table if name == label or (label is None and _may_label(table, name))]
-    if not names:
-        hint = f"no column is named {label!r}.{did_you_mean(label, table)}" if label else ""
-        raise DataError(hint or "no column looks like a label; name one with label=")
-    readings = [_defective(table[name]) for name in names]
-    if any((reading != readings[0]).any() for reading in readings):
-        raise DataError(f"the columns {names} disagree on what is defective; name one with label=")
-    flag_first = min(
-        names, key=lambda name: (pd.to_numeric(table[name], errors="coerce") > 1).any()
-    )
-    return flag_first, readings[0].astype(np.int64)
+def joined(name: str) -> str:
+    return "".join(words(name))
 
 
-def find_metrics(table: pd.DataFrame, label: str | None) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return the metrics as float64, and why each other column was set aside."""
-    metrics, set_aside = {}, {}
-    for name in table.columns.drop(label, errors="ignore"):
-        if _is_identifier(name):
-            set_aside[name] = "identifier"
-        elif _may_label(table, name) or _is_bug_derived(name):
-            set_aside[name] = "derived from the defects"
-        elif (values := _numbers(table[name])) is None:
-            set_aside[name] = "text"
-        else:
-            metrics[name] = values
-    if not metrics:
-        raise DataError("no column holds a metric")
-    return pd.DataFrame(metrics), set_aside
+def role(table: Table, name: str) -> str | None:
+    """Return why a column is no metric by its name, or None if it may be one."""
+    parts = words(re.sub(r"(?<=[a-z])\.\d$", "", name))  # pandas and R number a repeated header so
+    whole = "".join(parts)
+    if name in table.identifiers or _IDENTIFIERS.fullmatch(whole) or parts[-1] in ("id", "date"):
+        return IDENTIFIER
+    if whole == "class" and _holds_names(table, name):
+        return IDENTIFIER
+    if LABELS.fullmatch(whole) or _DERIVED.fullmatch(whole):
+        return DERIVED
+    if _KNOWN_EARLIER.isdisjoint(parts) and "deliveredbugs" not in whole:  # Halstead's B
+        return DERIVED if any(re.fullmatch(BUG, part) for part in parts) else None
+    return None
 
 
-def _may_label(table: pd.DataFrame, name: str) -> bool:
-    parts = words(name)
-    if parts == ["class"]:
-        return table[name].nunique() <= 2 or _numbers(table[name]) is not None
-    core = set(parts) - FILLERS
-    return "".join(parts) in LABEL_NAMES or (len(core) == 1 and core <= BUG_WORDS)
+def counts_rows_or_days(name: str, values: np.ndarray) -> bool:
+    """Say whether a name and its numbers together mark a row number or a date."""
+    if _ROW_NUMBERS.fullmatch(name) and len(values) > 2:
+        return bool((np.diff(np.sort(values)) == 1).all())
+    if _TIMES.search(joined(name)):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        return any(first <= low and high <= last for first, last in _DATES)
+    return False
 
 
-def _is_bug_derived(name: str) -> bool:
-    parts = set(words(name))
-    return parts == {"pre"} or bool(parts & BUG_WORDS and not parts & HISTORY_WORDS)
+def row_names(table: Table, names: list[str]) -> pd.Index:
+    """Return the best of the named columns that tell most rows apart, or the rows' positions."""
+    ranked = []
+    for name in names:
+        cells = table.text(name)
+        top = pc.max(cells).as_py()
+        is_number = re.fullmatch(r"[-\d.]*", top)
+        is_id = is_number and re.search("id$|index|module|^$", joined(name))
+        is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or joined(name).endswith("date")
+        if is_date or (is_number and not is_id):
+            continue
+        if (distinct := pc.count_distinct(cells).as_py()) > len(cells) / 2:
+            named = bool(_MODULE_WORDS.search(joined(name)))
+            ranked.append(((not is_number, named, distinct, bool(name), name), cells))
+    if not ranked:
+        return pd.RangeIndex(len(table.lines))
+    (is_text, *_), cells = max(ranked, key=lambda each: each[0])
+    if not is_text and pc.all(pc.match_substring_regex(cells, _WHOLE)).as_py():
+        return pd.Index(cells.cast("float64").to_numpy().astype(int), name="module")
+    return pd.Index(pd.array(cells, "str"), name="module")
 
 
-def _is_identifier(name: str) -> bool:
-    parts = words(re.sub(r" \(\d+\)$", "", name))  # a repeated header is numbered
-    return (
-        "".join(parts) in IDENTIFIERS | POSITIONS
-        or parts[-1] in {"id", "date"}
-        or "unnamed" in parts
-    )
-
-
-def _numbers(column: pd.Series) -> np.ndarray | None:
-    """Return a column as float64, or None if it is text. Numbers mixed with text are an error."""
-    try:
-        values = column.to_numpy().astype(np.float64)
-    except (ValueError, TypeError):
-        text = column.astype(str).str.strip()
-        text = text.mask(text.isin(MISSING))
-        text = text.str.replace("(?i)^true$", "1", regex=True).replace(
-            "(?i)^false$", "0", regex=True
-        )
-        stray = text[pd.to_numeric(text, errors="coerce").isna() & text.notna()]
-        if stray.empty:
-            values = text.to_numpy(dtype=object).astype(np.float64)
-        elif stray.str.fullmatch(r"[-+\d.,% ]+").all() or len(stray) <= text.count() / 2:
-            raise DataError(
-                f"the column {column.name!r} holds {stray.iloc[0]!r}, which is not a plain number"
-            ) from None
-        else:
-            return None
-    if np.isinf(values).any():
-        raise DataError(f"the column {column.name!r} holds an infinite value")
-    return values
-
-
-def _defective(column: pd.Series) -> np.ndarray:
-    text = column.astype(str).str.strip()
-    if blank := int((text.isin(MISSING) | text.isna()).sum()):
-        raise DataError(f"{blank} rows are unlabelled: {column.name!r} is blank there")
-    text = text.str.lower()
-    if text.isin(DEFECTIVE | CLEAN).all():
-        return text.isin(DEFECTIVE).to_numpy()
-    counts = pd.to_numeric(text, errors="coerce")
-    values = set(counts)
-    if values <= {-1, 1} or (counts.min() == 0 and (counts % 1 == 0).all()):
-        return (counts > 0).to_numpy()
-    raise DataError(
-        f"cannot tell which of {sorted(set(text))[:5]} in {column.name!r} is the positive "
-        "(defective) class; use counts, 0/1 or yes/no"
-    )
+def _holds_names(table: Table, name: str) -> bool:
+    """Say whether a column holds more than two different words."""
+    values = pc.unique(pc.utf8_lower(table.text(name)))
+    worded = pc.match_substring_regex(values, r"^([-+\d.,]*|\?|na|nan)$")
+    return len(values) - pc.sum(worded).as_py() > 2

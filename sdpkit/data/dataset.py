@@ -1,20 +1,23 @@
-"""One labelled table of modules, and `load`, which makes one from a name or a path."""
+"""One table of modules, and `load`, which makes one from a name, a path or a data frame."""
 
 import hashlib
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from sdpkit.data import synthetic
 from sdpkit.data.catalogue import catalogue, fetch, find
-from sdpkit.data.columns import find_label, find_metrics
-from sdpkit.data.readers import read_table
-from sdpkit.errors import DataError, did_you_mean
+from sdpkit.data.interpret import interpret
+from sdpkit.data.readers import read_file, read_frame
+from sdpkit.errors import DataError, UsageError, did_you_mean
+from sdpkit.options import OPTIONS, check_options
+
+FRAME = "a data frame"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,11 +27,13 @@ class Dataset:
     Attributes
     ----------
     name : the short name used in tables, such as ``ant-1.7``.
-    source : the catalogue name, or the path, that it was loaded from.
+    source : the catalogue name, or the path, that it was loaded from. Options that change a
+        catalogue set follow its name, so that it is not taken for a paper's data.
     X : the metrics as float64, with the modules' names as index where the file has them.
     y : 1 for a defective module, 0 for a clean one, -1 for one with no label.
     label : the column that `y` was read from, or None for a release with no bug data.
     set_aside : why each remaining column is not a metric.
+    notes : what else was decided in reading, such as the rows that were left out.
     """
 
     name: str
@@ -37,10 +42,11 @@ class Dataset:
     y: pd.Series
     label: str | None
     set_aside: dict[str, str]
+    notes: tuple[str, ...] = ()
 
     @property
     def synthetic(self) -> bool:
-        return self.source in synthetic.NAMES
+        return self.source.partition(" with ")[0] in synthetic.NAMES
 
     @property
     def sha256(self) -> str:
@@ -51,81 +57,98 @@ class Dataset:
 
     def matched_to(self, other: "Dataset") -> "Dataset":
         """Return this set with the metrics of `other`, matched by name and in their order."""
+        extra = [metric for metric in self.X if metric not in other.X]
         if missing := [metric for metric in other.X if metric not in self.X]:
-            raise DataError(f"{self.source} lacks metrics that {other.source} has: {missing}")
-        return replace(self, X=self.X[other.X.columns])
+            reason = self.set_aside.get(missing[0])
+            hint = f" {missing[0]!r} was set aside ({reason})." if reason else ""
+            raise DataError(
+                f"{self.source} lacks metrics that {other.source} has: {missing}."
+                + (hint or did_you_mean(missing[0], extra))
+            )
+        set_aside = self.set_aside | dict.fromkeys(extra, f"not in {other.name}")
+        return replace(self, X=self.X[other.X.columns], set_aside=set_aside)
 
     def __repr__(self) -> str:
         modules, metrics = self.X.shape
-        return f"<{self.source}: {modules} modules, {self.y.sum()} defective, {metrics} metrics>"
+        defective = f"{(self.y == 1).sum()} defective" if self.label is not None else "no label"
+        return f"<{self.source}: {modules} modules, {defective}, {metrics} metrics>"
 
 
-Source = str | os.PathLike[str] | pd.DataFrame | Dataset
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
 
-def load(source: Source, *, label: str | Literal[False] | None = None) -> Dataset:
-    """Load a public set by its catalogue name, a synthetic release, or a CSV or ARFF file.
+def load(
+    source: Source,
+    *,
+    label: str | Literal[False] | None = None,
+    positive: Any = None,
+    unlabelled: Literal["drop", "clean", "keep"] | None = None,
+    na_values: str | Sequence[Any] = (),
+    keep: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+) -> Dataset:
+    """Load a public or synthetic set by name, a data frame, or a CSV, ARFF, Excel or Parquet file.
 
-    A path to an existing file wins over a name. `label` names the label column where the
-    headers leave it open, and is False for a release with no bug data.
+    A path to an existing file wins over a name. A `Dataset` is returned as it is. Whatever is
+    ambiguous raises a `DataError` that names the option that settles it.
 
-    >>> load("synthetic/alder-1").X.shape
-    (220, 20)
+    Parameters
+    ----------
+    label : the label column, or False for a release with no bug data
+    positive : the label's value, or values, that mean defective
+    unlabelled : drop the rows with a blank label, take them as clean, or keep them with y = -1
+    na_values : further marks of a missing value
+    keep, drop : columns that are metrics, or are not, whatever their names say
+    decimal : the decimal mark; the other mark then divides thousands
+    encoding : of a text file, if it is not UTF-8
+    sheet : of a workbook, by name or by position from 0; or write ``book.xlsx#name``
+
+    >>> load("synthetic/alder-1", drop=["noc", "dit"]).X.shape
+    (220, 18)
     """
+    given = locals()
+    options = check_options({name: given[name] for name in OPTIONS})
     if isinstance(source, Dataset):
         return source
     if isinstance(source, pd.DataFrame):
-        table = source.reset_index(drop=isinstance(source.index, pd.RangeIndex))
-        return _interpret(table.rename(columns=str), "frame", "a data frame", label)
+        return _read(source, "frame", FRAME, options)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
     source = os.fspath(source)
-    path = Path(source).expanduser()
-    if path.is_file():
+    file = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises on a name such as ~$a.xlsx)
+    book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
+    if os.path.isfile(file):  # noqa: PTH113 (and on a name that is too long)
         # A user's file must not be taken for the public or synthetic set of the same name.
-        source = f"./{source}" if find(source) or source in synthetic.NAMES else source
-    elif source in synthetic.NAMES:
-        return _interpret(synthetic.release(source), path.name, source, label)
-    elif public := find(source):
-        source, path = public, fetch(public)
-    else:
-        hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
-        raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+        taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
+        return _read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
+    if book and (path := Path(book[1])).is_file():
+        return _read(path, f"{path.stem} {book[2]}", source, options | {"sheet": book[2]})
+    if source in synthetic.NAMES:
+        return _known(synthetic.release(source), Path(source).name, source, options)
+    if public := find(source):
+        return _known(path := fetch(public), path.stem, public, options)
+    hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
+    raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+
+
+def _known(what: Path | pd.DataFrame, name: str, source: str, options: dict[str, Any]) -> Dataset:
+    """Read one of the kit's own sets, and mark it if the options change it."""
+    data = _read(what, name, source, options)
+    if not options or data.sha256 == _read(what, name, source, {}).sha256:
+        return data
+    given = ", ".join(f"{option}={value!r}" for option, value in options.items())
+    return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))
+
+
+def _read(what: Path | pd.DataFrame, name: str, source: str, options: dict[str, Any]) -> Dataset:
     try:
-        return _interpret(read_table(path), path.stem, source, label)
+        if isinstance(what, Path):
+            table = read_file(what, options.get("encoding", "UTF-8"), options.get("sheet"))
+        else:
+            table = read_frame(what)
+        return Dataset(name, source, *interpret(table, options))
     except (DataError, OSError) as error:
         raise DataError(f"Cannot read {source}: {error}") from None
-
-
-def load_all(sources: Iterable[Source], **options: Any) -> list[Dataset]:
-    """Load the data sets of an experiment, each with the options of `load`."""
-    return [load(source, **options) for source in sources]
-
-
-def _interpret(table: pd.DataFrame, name: str, source: str, label: Any) -> Dataset:
-    earlier = table.columns.to_series().groupby(level=0).cumcount()
-    table = table.set_axis(
-        [f"{head} ({n + 1})" if n else head for head, n in earlier.items()], axis=1
-    )
-    label, y = (None, np.full(len(table), -1)) if label is False else find_label(table, label)
-    X, set_aside = find_metrics(table, label)
-    for header in earlier.index[earlier > 0]:
-        if header in X or header == label:
-            raise DataError(f"more than one column is named {header!r}")
-    _refuse_totals(X.to_numpy())
-    distinct = {
-        column: table[column].nunique()
-        for column in set_aside
-        if pd.to_numeric(table[column].head(), errors="coerce").isna().all()
-    }
-    if max(distinct.values(), default=0) > len(table) / 2:
-        X.index = pd.Index(
-            table[max(distinct, key=distinct.__getitem__)].str.strip(), name="module"
-        )
-    return Dataset(name, source, X, pd.Series(y, X.index, name=label), label, set_aside)
-
-
-def _refuse_totals(X: np.ndarray) -> None:
-    """Refuse a row that is the sum of the others in most columns, as a spreadsheet adds."""
-    summed = np.count_nonzero(X, axis=0) > 3  # with fewer values, a sum can be chance
-    is_sum = np.isclose(2 * X, np.nansum(X, axis=0), rtol=1e-4, atol=0) & (X != 0) & summed
-    if (totals := np.flatnonzero(is_sum.sum(axis=1) > max(1, summed.sum() / 2))).size:
-        raise DataError(f"data row {totals[0] + 1} holds the totals of the others; remove it")

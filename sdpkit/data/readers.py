@@ -1,53 +1,141 @@
-"""Turn a CSV or ARFF file into a frame of cells, with no meaning given to any column yet."""
+"""Turn a file or a data frame into a `Table`."""
 
-import csv
-import io
+import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from sdpkit.data.arff import read_arff
+from sdpkit.data.delimited import read_delimited
+from sdpkit.data.table import (
+    Header,
+    Row,
+    Table,
+    count_numbers,
+    find_header,
+    first_rows,
+    from_columns,
+    from_rows,
+    numbered,
+)
 from sdpkit.errors import DataError
 
+UNREAD = {".xls", ".xlsb", ".ods", ".zip", ".gz", ".bz2", ".xz", ".rds", ".rdata", ".mat", ".json"}
 
-def read_table(path: Path) -> pd.DataFrame:
-    """Read a UTF-8 file: ARFF by its extension, else text with commas, semicolons or tabs."""
+
+def read_file(path: Path, encoding: str, sheet: str | int | None) -> Table:
+    """Read a file by its extension. One that is not known is taken for separated text."""
+    suffix = path.suffix.lower()
+    if suffix in UNREAD:
+        raise DataError(f"{suffix} files are not read; save it as CSV, ARFF, .xlsx or Parquet")
+    if suffix in (".xlsx", ".xlsm"):
+        return _read_workbook(path, sheet)
+    if suffix in (".parquet", ".pq"):
+        try:
+            frame = pd.read_parquet(path)
+        except Exception as error:  # damage shows as errors of many types
+            raise DataError(f"it is not a Parquet file, or is damaged ({_brief(error)})") from None
+        return read_frame(frame)
+    wrong = f"it is not {encoding} text; give its encoding, such as cp1252 or utf-16"
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataError("it is not text in the UTF-8 encoding; save it as CSV in UTF-8") from None
-    table = _read_arff(text) if path.suffix.lower() == ".arff" else _read_csv(text)
-    if table.empty:
-        raise DataError("it has no data rows")
-    return table
+        text = path.read_text(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise DataError(wrong) from None
+    if "\0" in text:
+        raise DataError(wrong)
+    return read_arff(text) if suffix == ".arff" else read_delimited(text)
 
 
-def _read_csv(text: str) -> pd.DataFrame:
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    rows: list[list[str]] = []
+def read_frame(frame: pd.DataFrame) -> Table:
+    """Read a frame. Its index is an identifier, unless it only counts the rows."""
+    index = frame.index
+    counts_rows = index.name is None and index.equals(pd.RangeIndex(len(index)))
+    levels = [] if counts_rows else [index.get_level_values(at) for at in range(index.nlevels)]
+    names = [*map(_header, frame.columns), *(_header(level.name) or "index" for level in levels)]
+    columns = [*(column for _, column in frame.items()), *map(pd.Series, levels)]
+    return from_columns(
+        Header(names, 0),
+        [pa.chunked_array(_cells(column)) for column in columns],
+        np.arange(len(frame)) + 1,
+        unit="row",
+        identifiers=numbered(names)[frame.shape[1] :],
+    )
+
+
+def _header(name: Any) -> str:
+    levels = map(_text, reversed(name) if isinstance(name, tuple) else [name])
+    return next(filter(None, levels), "")
+
+
+def _cells(column: pd.Series) -> list[pa.Array]:
+    if column.dtype.kind in "iufb" and not isinstance(column.dtype, pd.SparseDtype):
+        cells = pa.array(column, from_pandas=True)
+    elif column.dtype == "str":
+        cells = pa.array(column, pa.string())
+    else:
+        cells = pa.array([*map(_text, column)], pa.string())
+    return getattr(cells, "chunks", [cells]) or [pa.array([], pa.string())]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        # A fourth decimal keeps 1.234 from being taken for a thousand among decimal commas.
+        return "" if value != value else re.sub(r"\.\d{3}$", r"\g<0>0", repr(float(value)))
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def _read_workbook(path: Path, sheet: str | int | None) -> Table:
+    import openpyxl
+
     try:
-        for row in reader:
-            if not any(map(str.strip, row)):
-                continue
-            if rows and len(row) != len(rows[0]):
-                raise csv.Error(f"{len(row)} fields where the header has {len(rows[0])}")
-            rows.append(row)
-    except csv.Error as error:
-        raise DataError(f"line {reader.line_num}: {error}") from None
-    header = [name.strip() for name in rows[0]] if rows else []
-    return pd.DataFrame(rows[1:], columns=header, dtype=object)
+        # openpyxl warns of styles and extensions that it would not write back.
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {each.title: each for each in book.worksheets}
+            title = _choose(sheets, sheet)
+            rows = list(_rows(sheets[title]))
+    except DataError:
+        raise
+    except Exception as error:  # damage shows as errors of many types
+        raise DataError(f"it is not an Excel workbook, or is damaged ({_brief(error)})") from None
+    width = max((len(row.fields) for row in rows), default=0)
+    rows = [Row(line, fields + [""] * (width - len(fields))) for line, fields in rows]
+    header = find_header(first_rows(rows))
+    table = from_rows(header, [row for row in rows if row.line > header.end], unit="row")
+    return table.noted(f"sheet {title}") if len(sheets) > 1 else table
 
 
-def _read_arff(text: str) -> pd.DataFrame:
-    from scipy.io import arff
+def _choose(sheets: dict[str, Any], sheet: str | int | None) -> str:
+    if sheet is None:
+        full = [title for title in sheets if _holds_data(first_rows(_rows(sheets[title])))]
+        if len(full) > 1:
+            raise DataError(f"the sheets {full} all hold data; choose one with the option sheet")
+        return (full or list(sheets))[0]
+    if str(sheet) in sheets:
+        return str(sheet)
+    if isinstance(sheet, int) and 0 <= sheet < len(sheets):
+        return list(sheets)[sheet]
+    raise DataError(f"it has no sheet {sheet!r}, only {list(sheets)}")
 
-    try:
-        table = pd.DataFrame(arff.loadarff(io.StringIO(text))[0])
-    except (arff.ArffError, ValueError, IndexError, NotImplementedError, StopIteration) as error:
-        raise DataError(f"it is not dense ARFF with numeric and nominal data ({error})") from None
-    for number, line in enumerate(text.splitlines(), 1):  # scipy drops extra fields unasked
-        if line.count(",") >= table.shape[1] and not line.lstrip().startswith(("@", "%")):
-            raise DataError(f"line {number}: more fields than the {table.shape[1]} attributes")
-    for name in table.select_dtypes(object):
-        table[name] = table[name].str.decode("utf-8")
-    return table
+
+def _holds_data(head: list[Row]) -> bool:
+    """Tell a table from an empty sheet, or from one of notes."""
+    wide = [row for row in head if len(row.fields) - row.fields.count("") > 1]
+    return sum(map(count_numbers, wide[1:])) > max(1, len(wide) / 2)
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs record too small a size
+    rows = (Row(line, [*map(_text, values)]) for line, values in enumerate(sheet.values, 1))
+    return (row for row in rows if any(row.fields))
+
+
+def _brief(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 # Best first: lines of code, then all lines. Case and punctuation do not count.
 SIZES = [
     "loc",
@@ -33,3 +35,8 @@ def find_size(metrics: Iterable[str]) -> str | None:
     """
     names = {re.sub(r"[\W_]", "", name).lower(): name for name in reversed(list(metrics))}
     return next((names[size] for size in SIZES if size in names), None)
+
+
+def size_columns(X: pd.DataFrame) -> list[str]:
+    """Select each table's own size metric, in a scikit-learn column transformer."""
+    return [size] if (size := find_size(X)) else []

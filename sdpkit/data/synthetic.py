@@ -8,7 +8,6 @@ classes, and shifts how much each trait matters.
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
 # Modules in the first release, and their expected defect rate.
 PROJECTS = {
@@ -58,6 +57,8 @@ def make_releases(
 
 def _bugs(risk: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
     """Draw Poisson counts, scaled so that the expected share above zero is `rate`."""
+    from scipy.optimize import brentq  # slow to import, and no file needs it
+
     shift = brentq(lambda s: np.mean(-np.expm1(-np.exp(risk + s))) - rate, -50, 50)
     return rng.poisson(np.exp(risk + shift))
 

@@ -1,0 +1,84 @@
+"""Find the rows that people add to a table and that are no modules: totals, averages, notes."""
+
+import re
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sdpkit.data.table import Table
+from sdpkit.data.values import WORD, Numbers
+
+STATISTICS: dict[str, Callable[..., Any]] = {
+    "average|avg|mean": np.nanmean,
+    "median": np.nanmedian,
+    "min|minimum": np.nanmin,
+    "max|maximum": np.nanmax,
+    "sd|std|stdev|std dev|standard deviation": partial(np.nanstd, ddof=1),
+}
+TOTAL = r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|all|overall"
+
+
+def find_footnotes(table: Table) -> np.ndarray:
+    """Return a mask of the last rows that hold one phrase and nothing else."""
+    found = np.zeros(len(table.lines), bool)
+    for row in reversed(range(1, len(found))):
+        cells = (str(column[row].as_py()).strip() for column in table.columns.values())
+        filled = (text for text in cells if text not in ("", "None"))
+        if len(table.columns) < 3 or not re.match(r"#|```|\S+\s", next(filled, "")):
+            break
+        if next(filled, None):
+            break
+        found[row] = True
+    return found
+
+
+def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np.ndarray:
+    """Return a mask of the rows that sum up the others.
+
+    A name alone is not enough, since a class can be called Total or Mean: the values must fit it.
+    """
+    worded = (numbers.kinds == WORD).any(axis=1)
+    pattern = rf"(?i)^\s*({'|'.join([TOTAL, *STATISTICS])})[\s:.]*$"
+    named = {}
+    for name in [*identifiers, *np.array(numbers.names, object)[worded]]:
+        if (cells := table.columns[name]).type == "string":
+            for row in np.flatnonzero(pc.match_substring_regex(cells, pattern).fill_null(False)):
+                named[row] = cells[row].as_py().strip().rstrip(":. ").lower()
+    found = np.zeros(len(table.lines), bool)
+    with warnings.catch_warnings(action="ignore"):  # of columns with no value
+        if 0 < len(named) < len(found) - 1:
+            others = np.delete(numbers.values, list(named), axis=1)
+            for name in set(named.values()):
+                rows = [row for row in named if named[row] == name]
+                found[rows] = _fit(name, numbers.values[:, rows], others)
+        rest = np.flatnonzero(~found)
+        found[rest[_sums(numbers.without(found).values)]] = True
+    return found
+
+
+def _fit(name: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    telling = ~np.isnan(rows) & (np.nanmax(others, axis=1) > np.nanmin(others, axis=1))[:, None]
+    for pattern, statistic in STATISTICS.items():
+        if re.fullmatch(pattern, name):
+            rounded = np.where(rows % 1 == 0, 0.5, 0.05)
+            close = np.abs(rows - statistic(others, axis=1)[:, None]) <= rounded
+            return telling.any(axis=0) & (close | ~telling).all(axis=0)
+    above = telling & (rows > np.nanmax(others, axis=1)[:, None])
+    return 2 * above.sum(axis=0) >= np.maximum(1, telling.sum(axis=0))
+
+
+def _sums(values: np.ndarray) -> np.ndarray:
+    """Return the position of a row that is the sum of the others in most columns, if any is."""
+    half, summed = values.sum(axis=1) / 2, np.count_nonzero(values, axis=1) > 3
+    for at in np.flatnonzero(np.isnan(half)):
+        half[at], summed[at] = np.nansum(values[at]) / 2, (np.abs(values[at]) > 0).sum() > 3
+    # With three values or fewer, a sum can be chance.
+    possible = np.flatnonzero(
+        summed & (np.fmax.reduce(values, axis=1) >= 0.999 * half) & (half > 0)
+    )
+    votes = np.isclose(values[possible], half[possible, None], rtol=1e-4, atol=0).sum(axis=0)
+    return np.flatnonzero(votes > max(1, summed.sum() / 2))[:1]
