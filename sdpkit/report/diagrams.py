@@ -10,7 +10,7 @@ import seaborn as sns
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from sdpkit.report.plots import COLOURS
+from sdpkit.style import COLOURS
 
 
 def flow(lanes: Mapping[str, Sequence[str]], shaded: str) -> Figure:
@@ -56,9 +56,9 @@ def network(weights: Sequence[np.ndarray], inputs: Sequence[str], outputs: Seque
         ax.add_collection(LineCollection(links, colors=colours, lw=0.1 + 2 * np.abs(strength)))
     for x, column in enumerate(heights):
         ax.plot([x] * len(column), column, "o", color="#333333", mfc="white", markersize=8)
-    for x, names, side in [(-0.08, inputs, 0), (len(weights) + 0.08, outputs, -1)]:
+    for edge, names, side in [(-0.08, inputs, 0), (len(weights) + 0.08, outputs, -1)]:
         for name, height in zip(names, heights[side], strict=True):
-            ax.text(x, height, name, ha="left" if side else "right", va="center", fontsize=8)
+            ax.text(edge, height, name, ha="left" if side else "right", va="center", fontsize=8)
     ax.invert_yaxis()
     ax.axis("off")
     return figure

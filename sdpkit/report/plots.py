@@ -9,16 +9,9 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from sdpkit.report.printed import numbers
+from sdpkit.style import COLOURS, SOURCES
 from sdpkit.text import number
 
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-SOURCES: dict[str, dict[str, Any]] = {
-    "printed": {"color": "#000000", "marker": "D", "markerfacecolor": "none"},
-    "as published": {"color": "#D55E00", "marker": "o"},
-    "as described": {"color": "#009E73", "marker": "^"},
-    "leak-free": {"color": "#0072B2", "marker": "s"},
-}
 _TRACE_HEADS = {
     "follows": "follows",
     "flagged": "predicts",
@@ -59,13 +52,13 @@ def dots(cells: pd.DataFrame, by: str, xlabel: str | Mapping[str, str]) -> Figur
         shown = cells if measure is None else cells[cells["measure"] == measure]
         for i, protocol in enumerate(protocols):
             part, style = shown[shown["protocol"] == protocol], SOURCES[protocol]
-            height = part["height"] + 0.2 * (i - (len(protocols) - 1) / 2)
+            height = part["height"] + 0.2 * i
             ax.hlines(height, part["low"], part["high"], color=style["color"])
             ax.plot(part["value"], height, linestyle="", label=protocol, **style)
         if (printed := numbers(shown)).notna().any():
             ax.plot(printed, shown["height"], ls="", ms=7, label="printed", **SOURCES["printed"])
         ax.set(xlabel=label)
-    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5))
+    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.3, -0.5))
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure
 

@@ -11,6 +11,12 @@ from sdpkit.text import map_text, number
 
 Digits = int | Mapping[str, int]
 MARKS = {NOISE: "°", MISS: "†"}
+_FLOAT = r"""\begin{table}
+\caption{%s}
+\providecommand{\resizebox}[3]{#3}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}
+\end{table}
+"""
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -68,16 +74,17 @@ def to_html(text: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
 
 
 def to_latex(text: pd.DataFrame, caption: str, bold: pd.DataFrame | None = None) -> str:
-    """Return a table of strings as LaTeX, for the booktabs package."""
+    """Return a table of strings as LaTeX, for booktabs. With graphicx, a wide one shrinks to fit."""
     text = text.rename_axis(columns=[None] * text.columns.nlevels)
     escaped = map_text(text, lambda cell: cell.translate(_LATEX))
-    return _embolden(escaped, bold, r"\textbf{", "}").style.to_latex(
-        caption=caption.translate(_LATEX),
-        column_format="l" * text.index.nlevels + "r" * text.shape[1],
+    columns = ["p{5cm}" if longest > 30 else "r" for longest in text.map(len).max()]
+    tabular = _embolden(escaped, bold, r"\textbf{", "}").style.to_latex(
+        column_format="l" * text.index.nlevels + "".join(columns),
         hrules=True,
         multicol_align="c",
         multirow_align="naive",
     )
+    return _FLOAT % (caption.translate(_LATEX), tabular.rstrip())
 
 
 def _embolden(text: pd.DataFrame, bold: pd.DataFrame | None, start: str, end: str) -> pd.DataFrame:
