@@ -74,7 +74,7 @@ def to_html(text: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
 
 
 def to_latex(text: pd.DataFrame, caption: str, bold: pd.DataFrame | None = None) -> str:
-    """Return a table of strings as LaTeX, for booktabs. With graphicx, a wide one shrinks to fit."""
+    """Return a table of strings as LaTeX for booktabs. With graphicx, a wide one shrinks."""
     text = text.rename_axis(columns=[None] * text.columns.nlevels)
     escaped = map_text(text, lambda cell: cell.translate(_LATEX))
     columns = ["p{5cm}" if longest > 30 else "r" for longest in text.map(len).max()]
