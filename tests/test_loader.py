@@ -282,6 +282,10 @@ def test_row_numbers_and_numeric_dates_are_identifiers(name, first):
     assert load(BASE.assign(**{name: first + BASE.index})).set_aside[name] == "identifier"
 
 
+def test_the_row_numbers_of_a_subset_are_identifiers():
+    assert load(BASE.assign(X=BASE.index**2)).set_aside["X"] == "identifier"
+
+
 def test_keep_and_drop_override_a_role():
     data = load(INPUTS / "pre_and_post.csv", keep="pre", drop=["loc"])
     assert ("pre" in data.X, data.set_aside["loc"]) == (True, "dropped on request")

@@ -14,7 +14,7 @@ _NUMERIC = ("numeric", "real", "integer")
 
 
 def read_arff(text: str) -> Table:
-    start = re.search(r"^[ \t]*@data\b.*\n?", text, re.IGNORECASE | re.MULTILINE)
+    start = re.search(r"^[ \t]*@data\b.*(\n[ \t]*(%.*)?$)*\n?", text, re.IGNORECASE | re.MULTILINE)
     if not start:
         raise DataError("it has no @data line, so it has no data rows")
     declarations = text[: start.end()].removesuffix("\n").split("\n")

@@ -28,7 +28,7 @@ _IDENTIFIERS = re.compile(
     r"|module|filename|classname|hash|sha|uuid|timestamp"
     r"|(transaction|commit|module|file|class|project|change|author|release)(id|date|hash)"
 )
-_ROW_NUMBERS = re.compile(r"X(\.\d+)?|\.*\d+|(?i:no|nr|s\W*no|row\w*|file|commit)\.?")
+_ROW_NUMBERS = re.compile(r"X(\.\d+)?|\.\.\.\d+|(?i:no|nr|s\W*no|row\w*|file|commit)\.?")
 _TIMES = re.compile("changed|modified|created|updated|committed|date|time|year")
 # Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds, for 1980 to 2099.
 _DATES = [(1980, 2099), (29221, 73050), (19800101, 20991231), (3e8, 4.1e9), (3e11, 4.1e12)]
@@ -71,8 +71,8 @@ def role(table: Table, name: str) -> str | None:
 
 def counts_rows_or_days(name: str, values: np.ndarray) -> bool:
     """Say whether a name and its numbers together mark a row number or a date."""
-    if _ROW_NUMBERS.fullmatch(name) and len(values) > 2:
-        return bool((np.diff(np.sort(values)) == 1).all())
+    if _ROW_NUMBERS.fullmatch(name) and len(values) >= 10:  # fewer may differ by chance
+        return len(np.unique(values)) == len(values) and np.array_equal(values, values.round())
     if _TIMES.search(joined(name)):
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         return any(first <= low and high <= last for first, last in _DATES)

@@ -118,14 +118,15 @@ def load(
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
     source = os.fspath(source)
-    file = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises on a name such as ~$a.xlsx)
+    file = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises on a name such as ~a.csv)
     book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
-    if os.path.isfile(file):  # noqa: PTH113 (and on a name that is too long)
+    if Path(file).is_file():
         # A user's file must not be taken for the public or synthetic set of the same name.
         taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
         return _read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
-    if book and (path := Path(book[1])).is_file():
-        return _read(path, f"{path.stem} {book[2]}", source, options | {"sheet": book[2]})
+    if book and Path(book[1]).is_file():
+        path, sheet = Path(book[1]), book[2]
+        return _read(path, f"{path.stem} {sheet}", source, options | {"sheet": sheet})
     if source in synthetic.NAMES:
         return _known(synthetic.release(source), Path(source).name, source, options)
     if public := find(source):
@@ -137,7 +138,7 @@ def load(
 def _known(what: Path | pd.DataFrame, name: str, source: str, options: dict[str, Any]) -> Dataset:
     """Read one of the kit's own sets, and mark it if the options change it."""
     data = _read(what, name, source, options)
-    if not options or data.sha256 == _read(what, name, source, {}).sha256:
+    if not (options and data.label) or data.sha256 == _read(what, name, source, {}).sha256:
         return data
     given = ", ".join(f"{option}={value!r}" for option, value in options.items())
     return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))

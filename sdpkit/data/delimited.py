@@ -24,7 +24,8 @@ from sdpkit.errors import DataError
 
 
 def read_delimited(text: str) -> Table:
-    separator = max("\t;,", key=lambda separator: _fit(text, separator))
+    marks = [mark for mark in "\t;," if mark in text] or [","]
+    separator = max(marks, key=lambda mark: _fit(text, mark)) if marks[1:] else marks[0]
     header = find_header(first_rows(_rows(text, separator)))
     if len(header.names) < 2:
         raise DataError("its header has no comma, semicolon or tab between the column names")
@@ -54,6 +55,8 @@ def read_regular(text: str, header: Header, separator: str) -> Table | None:
             arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow.ConvertOptions(
                 check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
                 column_types={f"f{at}": pa.string() for at in range(len(header.names))},
             ),
         ).columns
@@ -75,7 +78,7 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
         numbers = sum(count_numbers(row) for row in head if row.line > header.end)
         if len(header.names) > 1:
             return numbers, len(header.names)
-    return 0, max((len(row.fields) for row in head), default=text.count(separator, 0, 10_000))
+    return 0, max((len(row.fields) for row in head), default=0)
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

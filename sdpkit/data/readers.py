@@ -73,8 +73,8 @@ def _header(name: Any) -> str:
 
 
 def _cells(column: pd.Series) -> list[pa.Array]:
-    if column.dtype.kind in "iufb" and not isinstance(column.dtype, pd.SparseDtype):
-        cells = pa.array(column, from_pandas=True)
+    if column.dtype.kind in "iufb":
+        cells = pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True)
     elif column.dtype == "str":
         cells = pa.array(column, pa.string())
     else:

@@ -94,7 +94,8 @@ def _cast(cells: pa.ChunkedArray, missing: pa.Array, out: np.ndarray) -> bool:
     """Fill `out` if the cells are plain numbers, perhaps padded or missing, as most are."""
     for tidy in (lambda some: some, lambda some: _blanked(stripped(some), missing)):
         with suppress(pa.ArrowInvalid):
-            tidy(cells[:20]).cast(pa.float64(), safe=False)  # a cast is slow to fail
+            if len(cells) > 5000:  # a cast is slow to fail
+                tidy(cells[:20]).cast(pa.float64(), safe=False)
             out[:] = tidy(cells).cast(pa.float64(), safe=False).to_numpy()
             return True
     return False
