@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -137,7 +138,7 @@ def test_data_lists_and_explains(capfd):
     printed = capfd.readouterr().out
     assert "nasa-promise/pc1" in printed
     assert "220 modules" in printed
-    assert "Set aside: name (identifier)" in printed
+    assert "Set aside (identifier): name" in printed
 
 
 def test_the_command_starts_without_the_heavy_libraries():
@@ -193,6 +194,18 @@ def test_data_shows_the_files_that_load_and_names_the_others(monkeypatch, capfd)
     printed = capfd.readouterr()
     assert printed.out.startswith("clean.csv: 40 modules")
     assert len(printed.err.splitlines()) == 2
+
+
+def test_the_walk_through_shows_what_the_kit_prints(monkeypatch, capfd):
+    monkeypatch.chdir(INPUTS)
+    page = (INPUTS.parents[1] / "docs/own-data.md").read_text()
+    examples = re.findall(r"```console\n\$ sdpkit (.*?)\n(.*?)```", page, re.DOTALL)
+    assert examples
+    for command, shown in examples:
+        main(command.split())
+        assert "".join(capfd.readouterr()) == shown
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert "coded_1_2" in capfd.readouterr().out
 
 
 DECLARED = {"paired": ["pairs", "read", "seeds"], "single": ["datasets", "read", "folds"]}

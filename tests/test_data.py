@@ -227,6 +227,9 @@ def test_one_error_names_every_pair_that_cannot_be_used(save):
     narrow = save("LOC,cc,bug\n1,2,0\n3,4,1\n", "narrow.csv")
     with pytest.raises(sdpkit.DataError, match=r"(?s)absent.*clean.csv: it has 0.*lacks.*'loc'"):
         load_pairs([[clean, good], [good, narrow], [good, "absent"]])
+    assert len(load_pairs([[good, clean]])) == 1
+    with pytest.raises(sdpkit.DataError, match=r"clean\.csv: it has 0 defective"):
+        load_pairs([[good, clean]], both_classes=True)
 
 
 def test_an_experiment_refuses_rows_with_no_label(save):
@@ -273,7 +276,7 @@ def test_describe_gives_the_facts(save):
         "defective_pct": 25,
         "missing": 3,
         "duplicates": 1,
-        "set_aside": "name (identifier); majorBugs (derived from the defects)",
+        "set_aside": "identifier: name; derived from the defects: majorBugs",
         "nearly_separating": "fixes (AUC 1.00), gaps in late (AUC 1.00)",
         "notes": "title or heading left out: line 1",
     }

@@ -20,7 +20,7 @@ def describe(data: Dataset | Iterable[Dataset]) -> pd.DataFrame:
 
     >>> from sdpkit.data import load
     >>> describe(load("synthetic/alder-1")).at["alder-1", "set_aside"]
-    'name (identifier)'
+    'identifier: name'
     """
     data = [data] if isinstance(data, Dataset) else list(data)
     names = pd.Index([each.name for each in data], name="dataset")
@@ -38,7 +38,7 @@ def explain(data: Dataset) -> str:
         data.source: f"{facts['rows']} modules{defective if (data.y >= 0).any() else ''}",
         "Label": facts["label"],
         f"Metrics ({facts['metrics']})": ", ".join(data.X),
-        "Set aside": facts["set_aside"],
+        **{f"Set aside ({why})": names for why, names in _set_aside(data).items()},
         "Missing cells": f"{facts['missing']} ({by_metric})".removesuffix(" ()"),
         "Duplicate rows": facts["duplicates"],
         "Nearly separating": facts["nearly_separating"],
@@ -48,9 +48,6 @@ def explain(data: Dataset) -> str:
 
 
 def _facts(data: Dataset) -> dict[str, Any]:
-    reasons: dict[str, list[str]] = {}
-    for column, reason in data.set_aside.items():
-        reasons.setdefault(reason, []).append(column.strip() or "unnamed")
     separating = [f"{metric} (AUC {auc:.2f})" for metric, auc in _separating(data)]
     more = [f"{len(separating) - 3} more"] * (len(separating) > 3)
     rows = pd.DataFrame(np.column_stack([data.X, data.y]))
@@ -62,10 +59,17 @@ def _facts(data: Dataset) -> dict[str, Any]:
         "defective_pct": 100 * data.y[data.y >= 0].mean(),
         "missing": data.X.isna().to_numpy().sum(),
         "duplicates": rows.duplicated().sum(),
-        "set_aside": "; ".join(f"{', '.join(names)} ({why})" for why, names in reasons.items()),
+        "set_aside": "; ".join(f"{why}: {names}" for why, names in _set_aside(data).items()),
         "nearly_separating": ", ".join(separating[:3] + more),
         "notes": "; ".join(data.notes),
     }
+
+
+def _set_aside(data: Dataset) -> dict[str, str]:
+    reasons: dict[str, list[str]] = {}
+    for column, reason in data.set_aside.items():
+        reasons.setdefault(reason, []).append(column.strip() or "unnamed")
+    return {reason: ", ".join(columns) for reason, columns in reasons.items()}
 
 
 def _separating(data: Dataset) -> list[tuple[str, float]]:

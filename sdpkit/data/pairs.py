@@ -25,12 +25,14 @@ def releases(data: Dataset | Pair) -> list[Dataset]:
     return [data.learn, data.test] if isinstance(data, Pair) else [data]
 
 
-def load_pairs(sources: Iterable[Sequence[Source]], **options: Any) -> list[Pair]:
+def load_pairs(
+    sources: Iterable[Sequence[Source]], *, both_classes: bool = False, **options: Any
+) -> list[Pair]:
     """Load [learning, test] pairs, matching the test release's metrics by name.
 
     A pair is named after its project, or after both releases where that would be ambiguous. The
     options and the one error are those of `load_all`, but a learning release needs only one row of
-    each class, and a test release none.
+    each class. A test release needs that only with `both_classes`; with one class its AUC is NaN.
 
     >>> load_pairs([["synthetic/alder-1", "synthetic/alder-2"]])[0].name
     'alder'
@@ -42,7 +44,7 @@ def load_pairs(sources: Iterable[Sequence[Source]], **options: Any) -> list[Pair
     data: list[Dataset] = []
     seen = set()
     for learn, test in zip(loaded[::2], loaded[1::2], strict=True):
-        causes = [learn and why_unusable(learn, 1), test and why_unusable(test, 0)]
+        causes = [learn and why_unusable(learn, 1), test and why_unusable(test, int(both_classes))]
         problems += [cause for cause in causes if cause]
         if learn and test:
             if (learn.source, test.source) in seen:
