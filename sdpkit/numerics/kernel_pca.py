@@ -1,0 +1,133 @@
+"""Kernel PCA with an RBF kernel, computed on the distinct rows of a table.
+
+A few software metrics taken together repeat heavily. Weighting each distinct row by its count gives
+the components of the whole table from a much smaller kernel matrix, of which one triangle is kept.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.linalg import eigh
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
+
+from sdpkit.errors import DataError
+
+MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
+_BAND = 128  # rows of a kernel matrix that are computed at a time
+
+
+class Components(NamedTuple):
+    """A fitted kernel PCA. A row's scores are its kernel with `rows` @ `weights`, less `offset`."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        distinct, position, _ = _distinct(X)
+        batches = gen_batches(len(distinct), _BAND)
+        scores = np.vstack([_rbf(distinct[batch], self.rows) @ self.weights for batch in batches])
+        return (scores - self.offset)[position]
+
+
+def check_size(X: np.ndarray) -> None:
+    """Refuse a table whose kernel matrix would be too large."""
+    if len(X) > MOST_ROWS and (size := len(_distinct(X)[0])) > MOST_ROWS:
+        raise DataError(
+            f"Kernel PCA learns from at most {MOST_ROWS:,} distinct rows, and got {size:,}. "
+            "Fit it on a sample; it can then transform any number."
+        )
+
+
+def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
+    """Return the leading components of `X`, and its scores on them.
+
+    They equal those of scikit-learn's ``KernelPCA(dimensions, kernel="rbf")``, with each
+    component's largest score positive. A component with no variance is a column of zeros.
+    """
+    rows, position, counts = _distinct(X)
+    size = len(rows)
+    root, share = np.sqrt(counts), counts / len(X)
+    if size > max(100, 4 * dimensions):
+        kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
+        centre = kernel @ share
+
+        def product(v: np.ndarray) -> np.ndarray:
+            image = root * (kernel @ (root * (v - mean * (mean @ v))))
+            return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
+
+        operator = LinearOperator((size, size), product, dtype=np.float64)
+        start = np.random.default_rng(0).uniform(-1, 1, size)
+        values, vectors = eigsh(operator, dimensions, which="LA", v0=start, tol=0)
+        values = values - 1
+    else:
+        square = _rbf(rows, rows)
+        centre = square @ share
+        square += share @ centre - centre - centre[:, None]
+        leading = max(size - dimensions, 0), size - 1
+        values, vectors = eigh(root[:, None] * square * root, subset_by_index=leading)
+
+    real = values > max(1e-12 * values[-1], 1e-14 * len(X))  # the rest is rounding error
+    values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
+    scores = vectors * np.sqrt(values) / root[:, None]
+    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), range(len(values))])
+    weights = counts[:, None] * scores / values
+    weights -= np.outer(share, weights.sum(axis=0))
+    scores, weights = (
+        np.pad(a, [(0, 0), (0, dimensions - len(values))]) for a in (scores, weights)
+    )
+    return Components(rows, weights, centre @ weights), scores[position]
+
+
+def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
+    A, B, gamma = A - B[0], B - B[0], 1 / A.shape[1]  # a far origin would cost digits
+    exponent = 2 * gamma * A @ B.T
+    exponent -= gamma * row_norms(A, squared=True)[:, None]
+    exponent -= gamma * row_norms(B, squared=True)
+    return np.exp(exponent.clip(-300, 0, out=exponent), out=exponent)  # underflow is slow
+
+
+def _distinct(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct rows, each row's position among them, and their counts."""
+    order = np.lexsort(X.T)
+    new = np.r_[True, (X[order[1:]] != X[order[:-1]]).any(axis=1)]
+    position = np.empty(len(X), np.intp)
+    position[order] = new.cumsum() - 1
+    return X[order[new]], position, np.bincount(position)
+
+
+class _Kernel:
+    """A table's kernel matrix, held as bands of rows that stop at the diagonal. It multiplies."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        rows = np.pad(rows, [(0, -len(rows) % 4), (0, 0)], "edge")  # `_add_band` takes 4 at a time
+        batches = gen_batches(len(rows), _BAND)
+        self._bands = [_rbf(rows[batch], rows[: batch.stop]) for batch in batches]
+        for band in self._bands:
+            band[:, -len(band) :] /= 2  # the diagonal square is its own mirror image
+
+    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        padded, product = np.zeros((2, self._bands[-1].shape[1]))
+        padded[: len(vector)] = vector
+        for band in self._bands:
+            _add_band(band, padded, product)
+        return product[: len(vector)]
+
+
+@njit(cache=True, fastmath=True)
+def _add_band(band: np.ndarray, v: np.ndarray, product: np.ndarray) -> None:
+    """Add the product of `v` with a band and with its mirror image, reading the band once."""
+    for i in range(0, len(band), 4):
+        at = band.shape[1] - len(band) + i
+        a, b, c, d = band[i], band[i + 1], band[i + 2], band[i + 3]
+        va, vb, vc, vd = v[at], v[at + 1], v[at + 2], v[at + 3]
+        sa = sb = sc = sd = 0.0
+        for j in range(np.uint64(band.shape[1])):
+            sa, sb, sc, sd = sa + a[j] * v[j], sb + b[j] * v[j], sc + c[j] * v[j], sd + d[j] * v[j]
+            product[j] += a[j] * va + b[j] * vb + c[j] * vc + d[j] * vd
+        for k, total in enumerate((sa, sb, sc, sd)):
+            product[at + k] += total
