@@ -9,7 +9,13 @@ from imblearn.pipeline import Pipeline
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    LeaveOneOut,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -21,6 +27,8 @@ from sdpkit import DataError, UsageError
 from sdpkit.data import DEMO_PAIRS, Dataset, load_pairs
 from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate, measure
 from sdpkit.evaluation.jobs import Job, run_jobs
+from sdpkit.evaluation.pooling import pooled
+from sdpkit.evaluation.sized_folds import AccumulatingFolds, SizedFolds
 
 THREE = {"three": Protocol(StratifiedFolds(3))}
 
@@ -89,10 +97,19 @@ def test_a_transductive_fit_sees_test_rows_without_their_labels(data):
 
 def test_leave_one_out_has_no_fold_auc_but_a_pooled_one():
     small = sdpkit.load("synthetic/cedar-1")
-    result = evaluate({"m": GaussianNB()}, [small], {"p": Protocol(LeaveOneOut())})
+    methods = {"nb": GaussianNB(), "knn": KNeighborsClassifier()}
+    result = evaluate(methods, [small], {"p": Protocol(LeaveOneOut())})
     assert result.scores["auc"].isna().all()
-    rows = result.predictions
-    assert measure(rows["actual"], rows["score"], rows["predicted"])["auc"] > 0.5
+    auc = pooled(result.predictions)["auc"]
+    for name, method in methods.items():
+        theirs = cross_val_predict(
+            method, small.X, small.y, cv=LeaveOneOut(), method="predict_proba"
+        )
+        rows = result.predictions.query("method == @name")
+        assert rows["fold"].tolist() == rows["row"].tolist() == list(range(70))
+        np.testing.assert_allclose(rows["score"], theirs[:, 1])
+        expected = metrics.roc_auc_score(small.y, theirs[:, 1])
+        assert auc["cedar-1", name, "p", 0] == pytest.approx(expected)
 
 
 def test_the_numbers_depend_on_the_seed_and_nothing_else(data):
@@ -218,3 +235,56 @@ def test_a_protocols_settings_reach_only_its_own_runs():
     assert scores.groupby("protocol")["k"].max().to_dict() == {"own": 2, "plain": 5}
     with pytest.raises(sdpkit.UsageError, match="No method has a step named 'knn'"):
         evaluate(methods, data, {"typo": Protocol(settings={"knn__n_neighbors": 2})})
+
+
+def test_calls_on_the_test_rows_join_the_predictions(data):
+    methods = {"asked": GaussianNB(), "not": Pipeline([("other", GaussianNB())])}
+    per_row = {"class": "model.predict", "p": "model.predict_proba"}
+    rows = evaluate(methods, [data], THREE, per_row=per_row).predictions
+    asked, others = rows.query("method == 'asked'"), rows.query("method == 'not'")
+    assert (asked["class"] == asked["predicted"]).all() and (asked["p_1"] == asked["score"]).all()
+    assert others[["class", "p_0", "p_1"]].isna().all(axis=None)
+    assert "class" not in evaluate(methods, [data], THREE).predictions
+
+
+@pytest.mark.parametrize(
+    ("per_row", "cause"),
+    [
+        ({"score": "model.predict"}, "already have a column 'score'"),
+        ({"z": "scale.transform"}, "No method ends in a step named 'scale'"),
+        ({"z": "model.__eq__"}, "a result for each test row"),
+    ],
+)
+def test_a_call_that_cannot_join_the_predictions_is_refused(data, per_row, cause):
+    with pytest.raises(UsageError, match=cause):
+        evaluate({"m": scaled(GaussianNB())}, [data], THREE, per_row=per_row)
+
+
+def test_protocols_share_the_steps_that_they_fit_on_all_rows(data, monkeypatch):
+    fits, fit = [], StandardScaler.fit
+    monkeypatch.setattr(StandardScaler, "fit", lambda *a: fits.append(1) or fit(*a))
+    protocols = {str(n): Protocol(StratifiedFolds(n), fit_on_all_rows=["scale"]) for n in (2, 3)}
+    protocols["own"] = replace(protocols["2"], settings={"scale__with_mean": False})
+    record = {"centred": "scale.with_mean"}
+    result = evaluate({"m": scaled(GaussianNB())}, [data], protocols, record=record, cache=False)
+    assert len(fits) == 2
+    assert result.scores["centred"].tolist() == [True] * 5 + [False] * 2
+
+
+def test_training_on_test_rows_must_be_declared(data):
+    method, protocol = {"m": KNeighborsClassifier(1)}, Protocol(AccumulatingFolds(3))
+    with pytest.raises(UsageError, match="in both"):
+        evaluate(method, [data], {"p": protocol})
+    scores = evaluate(method, [data], {"p": replace(protocol, train_on_test_rows=True)}).scores
+    assert (scores["accuracy"] == 1).tolist() == [False, True, True]
+
+
+def test_sized_folds_follow_the_number_of_rows_and_keep_both_classes_in_training():
+    def tested(y, **options):
+        return [test.tolist() for _, test in SizedFolds(**options).split(np.c_[y], y)]
+
+    assert tested(np.arange(100) % 2) == [[row] for row in range(100)]
+    assert len(tested(np.arange(101) % 2)) == 10
+    assert tested(np.arange(110) % 2, in_order=True) == np.arange(110).reshape(10, 11).tolist()
+    sorted_by_label = (np.arange(110) < 4) * 1
+    assert [sorted_by_label[f].sum() for f in tested(sorted_by_label, in_order=True)] == [1] * 4

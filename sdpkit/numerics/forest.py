@@ -18,7 +18,7 @@ MOST_ROWS = 500_000  # leaves room in 21 bits for SMOTE's rows and their weights
 # A drawn row is one word: its position, its weight if defective, and its weight if clean. Adding
 # words adds both classes' weights at once. Each of the three has 21 bits.
 _FIELD, _DEFECTIVE, _ROW = uint64(2**21 - 1), uint64(21), uint64(42)
-_ONE = uint64(1)
+_ONE, _MIX = uint64(1), uint64(6364136223846793005)
 Word = Any  # numba's uint64
 _lowest_bit: Any = numbers.trailing_zeros
 
@@ -132,15 +132,18 @@ def _grow(
     order = np.zeros(metrics + 2, np.uint64)  # `_count` may look two places past the end
     for metric in range(metrics):
         order[metric] = metric
-    state = uint64(seed)
+    state, twins = uint64(seed), _twins(bins)
     for tree in range(len(counts)):
         start = end = first = last = total = uint64(0)
         for row in range(rows):
             count = uint64(counts[tree, row])
-            drawn[end] = spared[last] = uint64(row) << _ROW | count << _DEFECTIVE * y[row]
-            total += drawn[end]
-            end += uint64(count > 0)
+            drawn[row], spared[last] = 0, uint64(row) << _ROW
+            drawn[twins[row]] += count << _DEFECTIVE * y[row]
             last += uint64((count == 0) & (row < len(votes)))
+        for row in range(rows):
+            weights = drawn[row]
+            drawn[end] = uint64(row) << _ROW | weights
+            total, end = total + weights, end + uint64(weights > 0)
         node, depth = uint64(tree), 0
         while True:  # the node holds drawn[start:end] and spared[first:last]
             clean, defective = _weights(total)
@@ -179,6 +182,26 @@ def _grow(
 
 
 @njit(cache=True)
+def _twins(bins: np.ndarray) -> np.ndarray:
+    """Return for each row an earlier one in the same bins, which can carry its weight, or itself.
+
+    A collision in the hash table only misses a twin, and the trees are the same either way.
+    """
+    metrics, rows = bins.shape
+    twins, table = np.zeros(rows, np.uint64), np.zeros(4 * rows, np.uint32)
+    for metric in range(metrics):
+        for row in range(rows):
+            twins[row] = (twins[row] + bins[metric, row]) * _MIX
+    for row in range(rows):
+        slot = (twins[row] >> uint64(32)) * uint64(len(table)) >> uint64(32)
+        same = True
+        for metric in range(metrics):
+            same &= bins[metric, row] == bins[metric, table[slot]]
+        twins[row] = table[slot] = table[slot] if same else row
+    return twins
+
+
+@njit(cache=True)
 def _weights(word: Word) -> tuple[float, float]:
     return float(np.int64(word & _FIELD)), float(np.int64(word >> _DEFECTIVE & _FIELD))
 
@@ -193,7 +216,7 @@ def _is_open(total: Word, spared: Word, keep: bool) -> bool:
 def _draw(order: np.ndarray, tried: int, metrics: int, state: Word) -> Word:
     """Move three random untried metrics to `order[tried:]`, by Knuth's 64-bit generator."""
     for i in range(tried, min(tried + 3, metrics)):
-        state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+        state = state * _MIX + uint64(1442695040888963407)
         other = uint64(i) + ((state >> uint64(32)) * uint64(metrics - i) >> uint64(32))
         order[other], order[uint64(i)] = order[uint64(i)], order[other]
     return state

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sdpkit.report.plots import COLOURS
+from sdpkit.style import COLOURS
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], xlabel: str) -> Figure:

@@ -1,5 +1,6 @@
 """Bootstrap samples whose out-of-bag rows stay unseen, even after SMOTE."""
 
+import zlib
 from numbers import Integral
 
 import numpy as np
@@ -20,7 +21,8 @@ class Bagging:
     Attributes
     ----------
     seed : int
-        The one draw made from `random_state`.
+        From `random_state` and the metrics. An experiment gives one `random_state` to all its folds
+        and data sets, whose searches would otherwise all favour the metrics of one population.
     """
 
     def __init__(
@@ -35,14 +37,16 @@ class Bagging:
                 f"The binned forest takes at most {MOST_ROWS:,} rows, got {len(y):,}. "
                 "Fit it on a sample of them."
             )
-        self.seed = check_random_state(random_state).randint(2**31 - 1)
+        self._real, self._edges = len(y), bin_edges(X)
+        self._bins, self._y, self._parents = to_bins(X, self._edges), y, np.empty((0, 2), int)
+        drawn = check_random_state(random_state).randint(2**31 - 1)
+        self.seed = zlib.crc32(self._bins.data, drawn)
         self._random = np.random.default_rng([self.seed, 1])
-        self._real, self._edges, self._parents = len(y), bin_edges(X), np.empty((0, 2), int)
         if balance:
             smote = Smote(random_state=self.seed)
-            X, y = smote.fit_resample(X, y)
+            X, self._y = smote.fit_resample(X, y)
+            self._bins = np.hstack([self._bins, to_bins(X[self._real :], self._edges)])
             self._parents = smote.parents_
-        self._bins, self._y = to_bins(X, self._edges), y
 
     def draw(self, trees: int) -> Bags:
         """Return new samples, one for each tree."""
