@@ -53,10 +53,10 @@ class TransductiveSVM(Learner):
         known = self.C * rows.labelled
         w = fit_svm(signed, known.ravel(), np.zeros(design.shape[1]))
         for stage in STAGES if rows.unlabelled.any() else []:
-            guesses = None
+            guesses = np.zeros_like(known)
             for _ in range(MAX_REFITS):
                 earlier, guesses = guesses, _guess(design @ w, rows)
-                if earlier is not None and (guesses == earlier).all():
+                if (guesses == earlier).all():
                     break
                 w = fit_svm(signed, (known + stage * self.C * balance * guesses).ravel(), w)
         self.coef_, self.intercept_ = w[None, :-1] / unit, w[-1:]
