@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from sdpkit.report.plots import COLOURS, SOURCES
-from sdpkit.report.printed import MISS
+from sdpkit.report.printed import MATCH, MISS, NOISE
 from sdpkit.report.tables import MARKS
 
+_STATUS = {MATCH: "matched", NOISE: f"inside {MARKS[NOISE]}", MISS: f"outside {MARKS[MISS]}"}
 _REFERENCE = {"color": "#777777", "linestyle": "--", "linewidth": 1}
 
 
@@ -33,10 +34,7 @@ def range_table(cells: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
         for head, column in {"mean": "value", "2.5%": "low", "97.5%": "high"}.items():
             columns[protocol, head] = part[column]
         if compared:
-            outside = part["status"] == MISS
-            columns[protocol, "printed is"] = outside.map(
-                {True: f"outside {MARKS[MISS]}", False: "inside"}
-            )
+            columns[protocol, "printed is"] = part["status"].map(_STATUS)
     return pd.DataFrame(columns)
 
 
@@ -61,9 +59,11 @@ def ranges(cells: pd.DataFrame, by: str, size: pd.Series) -> Figure:
 
 def roc_curves(predictions: pd.DataFrame) -> Figure:
     """Plot each method's ROC curve from one fold's predictions, a panel for each data set."""
-    figure, panels = _panels(predictions, "dataset", 2.6, "False alarms (PF)", "Detection (PD)")
+    figure, panels = _panels(predictions, "dataset", 2.4, "False alarms (PF)", "Detection (PD)")
     for ax, _, rows in panels:
-        for colour, (method, part) in zip(COLOURS, rows.groupby("method", sort=False), strict=False):
+        for colour, (method, part) in zip(
+            COLOURS, rows.groupby("method", sort=False), strict=False
+        ):
             ax.plot(*roc_curve(part["actual"], part["score"])[:2], color=colour, label=method)
         ax.plot([0, 1], [0, 1], label="no information", **_REFERENCE)
         ax.set(aspect="equal", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
@@ -94,7 +94,7 @@ def _panels(
     names, parts = zip(*rows.groupby(by, sort=False), strict=True)
     down = -(-len(names) // 4)
     across = -(-len(names) // down)
-    size = (max(6.5, 1.5 + 2 * across), 0.5 + height * down)
+    size = (max(8, 1.5 + 2 * across), 0.5 + height * down)
     figure, axes = plt.subplots(down, across, figsize=size, sharex=True, sharey=True, squeeze=False)
     for ax in axes.flat[len(names) :]:
         ax.remove()

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from sdpkit.errors import DataError
 from sdpkit.numerics.binary import BinaryMixin
-from sdpkit.semisupervised.labels import UNLABELLED, encode_partial
+from sdpkit.semisupervised.labels import UNLABELLED, encode_partial, is_labelled
 from sdpkit.semisupervised.points import distinct
 from sdpkit.semisupervised.scaling import SCALES, Scaling
 
@@ -74,6 +75,14 @@ class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the rows that have a label."""
+        right = self.predict(X) == column_or_1d(y)
+        weights = is_labelled(y).ravel() * np.asarray(1 if sample_weight is None else sample_weight)
+        if not weights.any():
+            raise DataError("Cannot measure accuracy: no row has a label.")
+        return float(np.average(right, weights=weights))
+
     def _conclude(self, codes: np.ndarray) -> None:
         self.transduction_ = self.classes_[np.where(codes == UNLABELLED, self.scores_ > 0, codes)]
 
@@ -98,5 +107,5 @@ class OddsLearner(Learner):
 
     def _conclude(self, codes: np.ndarray) -> None:
         super()._conclude(codes)
-        second = np.where(codes == UNLABELLED, expit(self.scores_), codes)
-        self.label_distributions_ = np.column_stack([1 - second, second])
+        odds = np.select([codes == 0, codes == 1], [-np.inf, np.inf], self.scores_)
+        self.label_distributions_ = expit(np.outer(odds, [-1, 1]))

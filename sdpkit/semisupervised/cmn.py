@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import LinearOperator, cg
 from scipy.spatial.distance import pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
@@ -16,7 +16,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from sdpkit.errors import UsageError
 from sdpkit.semisupervised.base import OddsLearner, Tally
-from sdpkit.semisupervised.points import locate, nearest, neighbour_graph, thin
+from sdpkit.semisupervised.neighbours import nearest, neighbour_graph
+from sdpkit.semisupervised.points import locate, thin
 
 PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
 DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50
@@ -85,7 +86,7 @@ class CMN(OddsLearner):
             graph = self._weigh(euclidean_distances(rows.points, squared=True))
         else:
             graph = neighbour_graph(rows.points, self._neighbours)
-            graph.data = self._weigh(graph.data**2)
+            graph.data = self._weigh(graph.data)
         self._f = harmonic(graph, rows)
         self._points, self._counts = rows.points, rows.counts
         self._sums = rows.labelled[1] + rows.unlabelled * self._f
@@ -111,15 +112,18 @@ def harmonic(graph: Any, rows: Tally) -> np.ndarray:
     """Return the value that an unlabelled row has, or would have, at each point.
 
     `graph`, dense or sparse, holds the weight between a row at one point and a row at another, or
-    at the same one. The linear system is scaled to be symmetric with a unit diagonal.
+    at the same one. The unknowns are departures from the prior, scaled so that their system is
+    symmetric with a unit diagonal.
     """
     degree = graph @ rows.counts + PRIOR_WEIGHT
-    pull = graph @ rows.labelled[1] + PRIOR_WEIGHT * rows.share
+    pull = graph @ (rows.labelled[1] - rows.share * rows.labelled.sum(axis=0))
     diagonal = degree - graph.diagonal() * rows.unlabelled
     factor = np.sqrt(rows.unlabelled / diagonal)  # 0 where all the rows are labelled
     if sparse.issparse(graph):
-        system = sparse.diags_array(-factor) @ graph @ sparse.diags_array(factor)
-        system = system - sparse.diags_array(system.diagonal() - 1)
+        own = degree / diagonal
+        system = LinearOperator(
+            graph.shape, lambda x: own * x - factor * (graph @ (factor * x)), dtype=float
+        )
         solved, unfinished = cg(system, factor * pull, rtol=1e-10)
         if unfinished:
             warnings.warn("The harmonic function did not converge.", ConvergenceWarning, 1)
@@ -129,7 +133,7 @@ def harmonic(graph: Any, rows: Tally) -> np.ndarray:
         np.fill_diagonal(system, 1)
         root = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
         solved = cho_solve(root, factor * pull, check_finite=False)
-    return (pull + graph @ (factor * solved)) / degree
+    return rows.share + (pull + graph @ (factor * solved)) / degree
 
 
 def _median_distance(rows: Tally) -> float:

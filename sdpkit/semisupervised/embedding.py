@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdpkit.semisupervised.neighbours import nearest
 from sdpkit.semisupervised.paths import path_distances
-from sdpkit.semisupervised.points import distinct, nearest, thin
+from sdpkit.semisupervised.points import distinct, thin
 from sdpkit.semisupervised.scaling import SCALES, Scaling
 
 
