@@ -1,6 +1,7 @@
 """Tables and figures for results that vary with the draw of labelled rows."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -13,7 +14,7 @@ from sdpkit.report.printed import MATCH, MISS, NOISE
 from sdpkit.report.tables import MARKS
 
 _STATUS = {MATCH: "matched", NOISE: f"inside {MARKS[NOISE]}", MISS: f"outside {MARKS[MISS]}"}
-_REFERENCE = {"color": "#777777", "linestyle": "--", "linewidth": 1}
+_REFERENCE: dict[str, Any] = {"color": "#777777", "linestyle": "--", "linewidth": 1}
 
 
 def over_draws(values: pd.Series) -> pd.DataFrame:
@@ -107,6 +108,6 @@ def _panels(
 
 
 def _with_legend(figure: Figure) -> Figure:
-    lines = {line.get_label(): line for ax in figure.axes for line in ax.lines}
+    lines = {str(line.get_label()): line for ax in figure.axes for line in ax.lines}
     figure.legend(lines.values(), lines.keys(), loc="outside upper right", ncols=len(lines))
     return figure

@@ -37,13 +37,10 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
                 for j in range(d):
                     corner[inside, j] = root * signed[i, j]
                 inside += 1
-        downhill, hessian = pull @ signed, corner[:inside].T @ corner[:inside]
+        downhill = pull @ signed
         for j in range(d - 1):
             downhill[j] -= w[j]
-            hessian[j, j] += 1
-        if not inside:
-            hessian[-1, -1] = total  # the loss is then linear in the bias
-        step = _solve(hessian, downhill)
+        step = _newton_step(corner[:inside], downhill, total)
         if step @ downhill < 1e-10 * width * total:
             break
         along = signed @ step / width
@@ -52,6 +49,33 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         )
         w, depth = w + size * step, depth - size * along
     return w
+
+
+@njit(cache=True)
+def _newton_step(corner: np.ndarray, downhill: np.ndarray, total: float) -> np.ndarray:
+    """Solve with the Hessian, which is corner'·corner plus 1 for each weight but not the bias."""
+    m, d = corner.shape
+    if m >= d:
+        hessian = corner.T @ corner
+        for j in range(d - 1):
+            hessian[j, j] += 1
+        return _solve(hessian, downhill)
+    # With fewer rows than metrics, solve for corner·step and the bias (Woodbury's identity).
+    rows = np.zeros((m + 1, d))
+    for i in range(m):
+        for j in range(d - 1):
+            rows[i, j] = corner[i, j]
+    system, target = rows @ rows.T, rows @ downhill
+    for i in range(m):
+        system[i, i] += 1
+        system[i, m] = corner[i, -1]
+    target[m] = downhill[-1]
+    if not m:
+        system[m, m] = -total  # the loss is linear in the bias; the line search sizes the step
+    solved = _solve(system, target)
+    step = downhill - solved @ rows
+    step[-1] = -solved[m]
+    return step
 
 
 @njit(cache=True)

@@ -80,7 +80,7 @@ class LDS(GradientTSVM):
     ----------
     rho : float from 0 to infinity
         An edge of length d, in units of the mean edge, costs exp(rho d) - 1. The larger it is,
-        the more a gap between clusters counts. Software metrics seldom have such gaps, hence 0.
+        the more a gap between clusters counts. On four NASA data sets, 0 did best.
     n_neighbors : int, optional
         Join each distinct row to this many neighbours, not to all. Two that no path joins get
         twice the largest squared distance.
