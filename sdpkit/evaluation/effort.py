@@ -1,0 +1,71 @@
+"""How many of the defective modules a limited amount of testing reaches."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sdpkit.errors import DataError, UsageError
+
+
+def effort_measures(
+    actual: ArrayLike, score: ArrayLike, lines: ArrayLike | None = None, share: float = 0.2
+) -> dict[str, float]:
+    """Return the recall within a share of the modules, and of the `lines` if those are given.
+
+    >>> effort_measures([1, 1, 0, 0, 0], [5, 4, 3, 2, 1], lines=[10, 10, 30, 25, 25])
+    {'recall@20%modules': 0.5, 'recall@20%loc': 1.0}
+    """
+    costs = {"modules": None} if lines is None else {"modules": None, "loc": lines}
+    return {
+        recall_name(share, unit): recall_within(actual, score, share, cost)
+        for unit, cost in costs.items()
+    }
+
+
+def recall_name(share: float, unit: str) -> str:
+    return f"recall@{100 * share:.3g}%{unit}"
+
+
+def recall_within(
+    actual: ArrayLike, score: ArrayLike, share: float, lines: ArrayLike | None = None
+) -> float:
+    """Return the expected recall when testing goes down the scores and stops at `share`.
+
+    The share is of the modules, or of their `lines`. Modules that tie are tested side by side,
+    and one that is tested in part counts in part. So the order of the rows never matters, and
+    equal scores give `share` itself. With no defective module the result is NaN.
+
+    >>> recall_within([1, 0, 0, 0], [7, 7, 7, 7], 0.25)
+    0.25
+    """
+    defective, score = np.asarray(actual) == 1, np.asarray(score, dtype=np.float64)
+    if not 0 < share <= 1:
+        raise UsageError(f"share must be above 0 and at most 1, got {share}")
+    if np.isnan(score).any():
+        raise DataError("Modules cannot be ordered by scores that are missing.")
+    if not defective.any():
+        return np.nan
+    tie = np.unique(-score, return_inverse=True)[1]
+    spent = np.r_[0, np.bincount(tie, None if lines is None else line_costs(lines)).cumsum()]
+    found = np.r_[0, np.bincount(tie, defective).cumsum()]
+    return float(np.interp(share * spent[-1], spent, found) / found[-1])
+
+
+def line_costs(lines: ArrayLike) -> np.ndarray:
+    """Return the modules' sizes as costs of testing them. A missing size costs the median."""
+    lines = np.asarray(lines, dtype=np.float64)
+    if not can_cost(lines):
+        raise DataError("To count lines, no size may be negative and some must be above 0.")
+    return np.where(np.isnan(lines), np.nanmedian(lines), lines)
+
+
+def can_cost(lines: ArrayLike) -> bool:
+    return bool(np.greater(lines, 0).any() and not np.less(lines, 0).any())
+
+
+def per_line(risk: ArrayLike, lines: ArrayLike) -> np.ndarray:
+    """Return the order that expects most defective modules from a budget in lines.
+
+    An empty module counts as the smallest one that has any lines.
+    """
+    costs = line_costs(lines)
+    return np.asarray(risk) / np.maximum(costs, costs[costs > 0].min())
