@@ -20,6 +20,7 @@ from sdpkit.evaluation import measure
 from sdpkit.evaluation.effort import per_line, recall_within
 from sdpkit.files import PACKAGE
 from sdpkit.ranking.model import CUTOFF, RiskRanker, percentiles
+from sdpkit.ranking.trust import estimate_trust
 
 RELEASES = {
     "ant": "1.3 1.4 1.5 1.6",
@@ -133,6 +134,10 @@ def main() -> None:
         rows = {p.name: compare((p.learn.X, p.learn.y), (p.test.X, p.test.y)) for p in pairs}
         table = pd.DataFrame(rows)
         table.insert(0, "mean", table.mean(axis=1))
+        model = RiskRanker(random_state=0)
+        trust = [estimate_trust(model, [pair.learn], None, False, 0.2) for pair in pairs]
+        promised = np.mean([each["measures"]["sdpkit"]["auc"] for each in trust])
+        print(f"AUC by cross-validation on the learning releases: {promised:.3f}")
     else:
         kinds, rows = zip(*((k, compare(*task)) for k, *task in design_tasks()), strict=True)
         groups = pd.DataFrame(rows, index=kinds).groupby(level=0, sort=False)

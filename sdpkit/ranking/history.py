@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-# Log-odds for a unit of each signal, as chosen by benchmarks/rank_design.py.
+# Log-odds for a unit of each signal.
 WEIGHTS = {"defective before": 0.4, "changed": 1.3, "defects in its package": 1.5}
 PACKAGE_PRIOR = 5  # modules of average risk that each package is taken to hold besides its own
 

@@ -10,14 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from sdpkit.data.size import find_size
 from sdpkit.errors import DataError, did_you_mean
 from sdpkit.numerics.binary import BinaryMixin, encode
 from sdpkit.ranking.history import History, module_names
 
-# The weights of the three opinions, as chosen by benchmarks/rank_design.py.
+# The weights of the three opinions. docs/rank.md says what the recipe was chosen on.
 SIZE, TREES, LINEAR = 0.5, 0.5, 0.2
 COMMON_FACTOR = 0.7  # in place of SIZE; the factor's spread is about 0.7 among code metrics
 ROWS_PER_TREE = 4000
@@ -58,7 +58,7 @@ class RiskRanker(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.history = history
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, release: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, release: ArrayLike | None = None) -> Self:
         """Learn from one release, or from several that `release` numbers, the latest highest."""
         names = module_names(X)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
@@ -70,6 +70,7 @@ class RiskRanker(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.size_metric_ = self.size_metric or find_size(metrics)
 
         release = np.zeros(len(y)) if release is None else np.asarray(release)
+        check_consistent_length(y, release)
         ranks = np.empty_like(X)
         for number in np.unique(release):
             rows = release == number
@@ -122,7 +123,9 @@ class RiskRanker(BinaryMixin, ClassifierMixin, BaseEstimator):
         """
         ranks, history = self._read(X)
         single = np.ascontiguousarray(ranks, np.float32)
-        moves = sum(_moves(tree.tree_, single) for tree in self.trees_) / len(self.trees_)
+        moves = np.zeros_like(ranks)
+        for tree in self.trees_:
+            moves += _moves(tree.tree_, single) / len(self.trees_)
         moved = moves.sum(axis=1) + 1e-9  # so that no move at all gives the slope, not 0 / 0
         slope = self._from_trees(np.clip(self.rate_ + moved, 0, 1)) / moved
         names = getattr(self, "feature_names_in_", None)
@@ -131,7 +134,7 @@ class RiskRanker(BinaryMixin, ClassifierMixin, BaseEstimator):
             axis=1,
         )
 
-    def _read(self, X: ArrayLike) -> tuple[np.ndarray, pd.DataFrame]:
+    def _read(self, X: Any) -> tuple[np.ndarray, pd.DataFrame]:
         check_is_fitted(self)
         names = module_names(X)
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)

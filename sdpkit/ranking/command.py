@@ -1,0 +1,78 @@
+"""The arguments and the handler of `sdpkit rank`. It imports nothing heavy until it runs."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sdpkit.errors import UsageError
+from sdpkit.files import write_whole
+
+ABOUT = "List the modules of a new release in the order to test them."
+HEADER = b"module,rank,score,flagged,"
+
+
+def add_command(
+    commands: Any,
+    add_reading: Callable[[Any], None],
+    read: Callable[[argparse.Namespace], dict[str, Any]],
+) -> None:
+    """Add `rank` to a parser's subcommands.
+
+    `add_reading` adds the loader's flags, which commands share, and `read` collects them.
+    """
+    parser = commands.add_parser("rank", help=ABOUT, description=ABOUT)
+    parser.set_defaults(command=lambda options: _run(options, read(options)))
+    add = parser.add_argument
+    add("old", nargs="+", metavar="OLD", help="labelled releases, oldest first: files or names")
+    add("new", metavar="NEW", help="the release to test; labels in it are never used")
+    add("--out", type=Path, metavar="FILE.csv", help="write the whole list")
+    add("--modules", metavar="N", help="budget in modules: a number, or a share such as 20%%")
+    add("--lines", metavar="N", help="budget in lines, likewise; it orders by risk per line")
+    add("--size-metric", metavar="COLUMN", help="the lines of code (default: found by name)")
+    add("--no-history", action="store_true", help="do not match modules by name with the last OLD")
+    add("--top", type=int, default=15, metavar="N", help="rows to show (default: 15)")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add_reading(parser.add_argument_group("reading the files").add_argument)
+
+
+def _run(options: argparse.Namespace, read: dict[str, Any]) -> None:
+    if options.top < 1:
+        raise UsageError(f"--top must be at least 1, got {options.top}.")
+    if options.out:
+        _check_out(options.out.expanduser(), [*options.old, options.new])
+
+    from sdpkit.ranking.terminal import summary
+    from sdpkit.ranking.tool import rank
+    from sdpkit.text import to_csv
+
+    ranking = rank(
+        options.old,
+        options.new,
+        modules=options.modules,
+        lines=options.lines,
+        size_metric=options.size_metric,
+        history=not options.no_history,
+        seed=options.seed,
+        **read,
+    )
+    if options.out:
+        write_whole({options.out: to_csv(ranking, index=False)})
+    unit = "modules" if options.modules else "lines" if options.lines else None
+    print(summary(ranking, options.top, unit), end="\n\n")
+    print(f"The whole list: {options.out}" if options.out else "For the whole list, add --out.")
+
+
+def _check_out(out: Path, sources: list[str]) -> None:
+    """Let the list replace only an earlier list."""
+    if not out.exists():
+        return
+    if any(
+        path.exists() and path.samefile(out) for path in (Path(s).expanduser() for s in sources)
+    ):
+        raise UsageError(f"{out} is an input, so the list cannot be written to it.")
+    if out.is_file():
+        with out.open("rb") as file:
+            if file.read(len(HEADER)) in (HEADER, b""):
+                return
+    raise UsageError(f"{out} exists and is not an earlier list. Remove it, or choose another name.")
