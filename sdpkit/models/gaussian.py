@@ -1,5 +1,7 @@
 """scikit-learn's Gaussian naive Bayes, with scores that can be ranked."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.naive_bayes import GaussianNB
@@ -14,11 +16,9 @@ class LogOddsNB(BinaryMixin, GaussianNB):
     every metric is constant, it predicts from the class shares.
     """
 
-    def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> "LogOddsNB":
-        super().fit(X, y, sample_weight)
-        encode(np.asarray(y).ravel())
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        super().fit(X, y)
+        encode(np.asarray(y).ravel())  # refuses any other number of classes
         self.var_[self.var_ == 0] = 1
         return self
 
