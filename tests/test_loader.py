@@ -121,13 +121,15 @@ def test_with_no_label_the_columns_named_like_one_are_not_read(read):
         f"{HEADER}\n,lines,,,,ratio,,\n{BODY}",
         f"{HEADER.removeprefix('module')}\nmodule,,,,,,,\n{BODY}",
         f"{HEADER}\n{BODY}\nTotal,5470,429,158,35,21.79,157.84,21",
+        f"{HEADER}\n{BODY}\nTotal,,,,,,,21",
+        f"{HEADER}\n{BODY}\nTOTAL,5470,10.7,3.95,0.88,0.54,3.95,21",
         f"{HEADER}\nGrand total:,5470,,,,,,21\n{BODY}",
         f"{HEADER}\n{BODY}\nRazem,5470,429,158,35,21.79,157.84,21",
         f"{HEADER}\n{BODY}\n,5470,429,158,35,21.79,157.84,",
         f"{HEADER}\n{BODY}\nSum,5470,429,158,35,21.79,157.84,21\nMean,137,10.7,4,0.9,0.54,3.95,0.5",
         f"{HEADER}\n{BODY}\n\nSource: our tracker",
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_row_that_is_no_module_is_left_out_and_reported(read_either, text):
     data = read_either(text)
@@ -182,6 +184,7 @@ def test_a_row_may_end_before_its_label_only_on_request(read):
 
 def test_quotes_are_read_as_meant(read):
     data = read('name, loc, bug\n5" disk, 1, 0\n "a, b" , 2, 1\n"say ""x""\nagain", 3, 0\n')
+    assert read('name,loc,bug\n "a",1,0\nb,2,1').X.index.tolist() == ["a", "b"]
     assert data.X.index.tolist() == ['5" disk', "a, b", 'say "x"\nagain']
 
 
@@ -241,6 +244,7 @@ def test_numbers_are_read_as_they_were_meant(read, separator, rows, options, exp
     ("text", "cause"),
     [
         ("a;bug\n1.234;0\n377;1\n", "'1.234' in line 2.*decimal"),
+        ("a\tbug\n1.234\t0\n377\t1\n", "'1.234' in line 2.*decimal"),
         ("a\tbug\n1,234\t0\n377\t1\n", "'1,234' in line 2.*decimal"),
         ("a;b;bug\n0.5;1,234;0\n1;0,5;1\n", "'1,234' in line 2.*decimal"),
         ("a,bug\n50%,0\n40,1\n", "'50%' in line 2"),
@@ -358,6 +362,7 @@ def test_a_frame_is_read_like_a_file_and_left_alone():
     data.X.iloc[0, :] = 0
     pd.testing.assert_frame_equal(frame, before)
     assert load(data) is data
+    assert_is_base(load(BASE.assign(bug=BASE["bug"] == 0), positive=False))
 
 
 def test_columns_may_be_numbered(read):

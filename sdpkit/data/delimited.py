@@ -41,17 +41,14 @@ def read_regular(text: str, header: Header, separator: str) -> Table | None:
 
     Arrow is many times as fast as a Python loop, but it cannot say where a row started.
     """
-    if '"' in text and f'{separator} "' in re.sub("  +", " ", text):  # it would keep these quotes
-        return None
-    content = text.encode()
+    body = "".join(text.split("\n", header.end)[header.end :])
+    if ' "' in body and re.search(f'(?m)(^|{separator}) +"', body):
+        return None  # it would keep a quote that follows padding
+    content = body.encode()
     try:
         cells = arrow.read_csv(
             pa.BufferReader(content),
-            arrow.ReadOptions(
-                use_threads=False,
-                skip_rows=header.end,
-                autogenerate_column_names=True,
-            ),
+            arrow.ReadOptions(use_threads=False, autogenerate_column_names=True),
             arrow.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow.ConvertOptions(
                 check_utf8=False,
@@ -62,8 +59,8 @@ def read_regular(text: str, header: Header, separator: str) -> Table | None:
         ).columns
     except pa.ArrowInvalid:
         return None
-    last = np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")) + 1
-    lines, width = np.arange(header.end, last) + 1, len(header.names)
+    count = np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")) + 1
+    lines, width = header.end + 1 + np.arange(count), len(header.names)
     if len(cells) < width or len(cells[0]) != len(lines) or not all(map(is_blank, cells[width:])):
         return None
     return from_columns(header, cells[:width], lines, separator=separator)

@@ -73,8 +73,10 @@ def _header(name: Any) -> str:
 
 
 def _cells(column: pd.Series) -> list[pa.Array]:
-    if column.dtype.kind in "iufb":
+    if column.dtype.kind == "f":
         cells = pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True)
+    elif column.dtype.kind in "iub" and not isinstance(column.dtype, pd.SparseDtype):
+        cells = pa.array(column)
     elif column.dtype == "str":
         cells = pa.array(column, pa.string())
     else:

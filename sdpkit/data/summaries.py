@@ -62,13 +62,19 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
 
 def _fit(name: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     telling = ~np.isnan(rows) & (np.nanmax(others, axis=1) > np.nanmin(others, axis=1))[:, None]
+
+    def is_close(statistic: Callable[..., Any]) -> np.ndarray:
+        rounding = np.where(rows % 1 == 0, 0.5, 0.05)
+        return ~telling | (np.abs(rows - statistic(others, axis=1)[:, None]) <= rounding)
+
     for pattern, statistic in STATISTICS.items():
         if re.fullmatch(pattern, name):
-            rounded = np.where(rows % 1 == 0, 0.5, 0.05)
-            close = np.abs(rows - statistic(others, axis=1)[:, None]) <= rounded
-            return telling.any(axis=0) & (close | ~telling).all(axis=0)
+            return telling.any(axis=0) & is_close(statistic).all(axis=0)
     above = telling & (rows > np.nanmax(others, axis=1)[:, None])
-    return 2 * above.sum(axis=0) >= np.maximum(1, telling.sum(axis=0))
+    # Ratios are often averaged in a row of totals, and it may total nothing but the defects.
+    with_means = above.any(axis=0) & (above | is_close(np.nanmean)).all(axis=0)
+    mostly = 2 * above.sum(axis=0) >= np.maximum(1, telling.sum(axis=0))
+    return mostly | with_means | np.isnan(rows).all(axis=0)
 
 
 def _sums(values: np.ndarray) -> np.ndarray:

@@ -111,7 +111,7 @@ def _may_be_local(table: Table, odd: list[str], values: np.ndarray) -> bool:
         return False
     if any(pc.any(pc.match_substring(table.columns[name], ",")).as_py() for name in odd):
         return True
-    return table.separator == ";" and not any(((row > 0) & (row < 1)).any() for row in values)
+    return not any(((row > 0) & (row < 1)).any() for row in values)
 
 
 def _spelt(
