@@ -4,12 +4,16 @@ import hashlib
 import platform
 import site
 import sys
+from collections.abc import Iterable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from sdpkit.files import PACKAGE
 
 INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
+# These parts of the package cannot change a fold's result, and no other part imports them.
+PRESENTATION = {"__main__", "cli", "replay", "report", "reproduce", "runner", "site"}
 LIBRARIES = [
     "imbalanced-learn",
     "matplotlib",
@@ -31,12 +35,38 @@ def versions() -> dict[str, str]:
 
 def source_hash() -> str:
     """Return a SHA-256 of the package's Python files as they are on disk now."""
+    return hash_files(PACKAGE.rglob("*.py"))
+
+
+@cache
+def computing_hash() -> str:
+    """Return a SHA-256 of the files that compute. It holds while `code_is_as_imported`."""
+    return hash_files(computing_files())
+
+
+def computing_files() -> list[Path]:
+    parts = [part for part in PACKAGE.iterdir() if part.stem not in PRESENTATION]
+    return [path for part in parts for path in [part, *part.rglob("*.py")] if path.suffix == ".py"]
+
+
+def hash_files(paths: Iterable[Path]) -> str:
+    """Return a SHA-256 of some of the package's files, wherever it is installed."""
     digest = hashlib.sha256()
-    for path in sorted(PACKAGE.rglob("*.py")):
+    for path in sorted(paths):
         digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()
 
 
+def is_library(module: str, file: str | None) -> bool:
+    """Say whether `environment_hash` covers a module, given the file that it is loaded from."""
+    path = Path(file or "")
+    standard = module.partition(".")[0] in sys.stdlib_module_names and (
+        not file or path.is_relative_to(sys.base_prefix)
+    )
+    return standard or any(map(path.is_relative_to, INSTALLED))
+
+
+@cache
 def environment_hash() -> str:
     """Return a SHA-256 of the interpreter's version and of everything installed in it.
 
@@ -51,14 +81,14 @@ def environment_hash() -> str:
 
 def _stamps() -> dict[Path, int]:
     libraries = (path for folder in INSTALLED for path in folder.glob("*.dist-info"))
-    return {path: path.stat().st_mtime_ns for path in [*PACKAGE.rglob("*.py"), *libraries]}
+    return {path: path.stat().st_mtime_ns for path in [*computing_files(), *libraries]}
 
 
 _AT_IMPORT = _stamps()  # the package imports this module first
 
 
 def code_is_as_imported() -> bool:
-    """Say whether the code on disk is surely the code that runs, here and in any worker.
+    """Say whether the computing code on disk is surely what runs, here and in any worker.
 
     Times are compared and not contents, because an edit can be imported and then undone.
     """

@@ -1,54 +1,114 @@
 """A notebook's folder of results. Its `run.json` lists the files that belong to the run."""
 
 import json
-import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from sdpkit.errors import UsageError
-from sdpkit.files import write_whole
+from sdpkit.files import is_writable, locked, nearest_existing, write_whole
 
 FORMAT = 1
+INCOMING = ".sdpkit-incoming"  # in a folder of results: a run that is on its way in
 _OUR_NAMES = ["run.json", "cells.csv", "claims.csv", "tables", "figures", "index.html"]
 
 
 def read_run(folder: Path) -> dict[str, Any] | None:
-    """Return a folder's `run.json`, or None if it has none that the kit wrote."""
-    try:
-        run = json.loads((folder / "run.json").read_bytes())
-        found = run["format"] if "sdpkit" in run["versions"] else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    if found not in (None, FORMAT):
-        raise UsageError(f"{folder} holds results of format {found}, which needs a newer sdpkit.")
-    return run if found else None
+    """Return a folder's `run.json`, or None if it has none that the kit wrote.
+
+    If a process was killed while it put a finished run in place, that is completed first.
+    """
+    if _read(folder / INCOMING / "run.json"):
+        with locked(folder):
+            _settle(folder)
+    return _read(folder / "run.json")
 
 
 def check_folder(folder: Path, *more_names: str) -> None:
     """Refuse, before any work, a folder that is not writable or where others' files are at risk."""
-    nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise UsageError(f"Cannot write to {folder}: {nearest} is not a writable folder.")
+    _check_writable(folder)
     run = read_run(folder)
-    ours = [*_OUR_NAMES, *run["files"]] if run else []
-    taken = [n for n in [*_OUR_NAMES, *more_names] if n not in ours and (folder / n).exists()]
-    if taken:
+    ours = {"tables", "figures", *_files(run)} if run else set()
+    for name in [*_OUR_NAMES, *more_names]:
+        if name not in ours:
+            check_absent(folder / name)
+
+
+def check_absent(path: Path) -> None:
+    if path.exists():
         raise UsageError(
-            f"{folder / taken[0]} is not part of an sdpkit run and could be overwritten. "
+            f"{path} is not part of an sdpkit run and could be overwritten. "
             "Move it, or choose another folder."
         )
 
 
 def publish(folder: Path, files: Mapping[str, bytes], run: Mapping[str, Any]) -> None:
-    """Replace the run in a folder with a finished one. Other files there stay."""
-    earlier = read_run(folder) or {"files": []}
+    """Replace the run in a folder with a finished one. Other files there stay.
+
+    The earlier run is untouched until the new one is whole on disk. From then on the change always
+    completes, here or in the next `read_run`, and the folder never holds files of both.
+    """
     record = json.dumps({**run, "files": sorted(files)}, indent=1, ensure_ascii=False, default=str)
-    contents = {**files, "run.json": f"{record}\n".encode()}
-    write_whole({folder / name: content for name, content in contents.items()})
-    outdated = set(earlier["files"]) - set(contents)
-    if "notebook.ipynb" in outdated:
-        outdated.add("index.html")  # the page that was made from it
-    for name in outdated:
-        if (folder / name).resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
+    incoming = folder / INCOMING
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        _settle(folder)
+        try:
+            write_whole({incoming / name: content for name, content in files.items()})
+            earlier = _files(_read(folder / "run.json"))
+            for name in [*files, "run.json"]:
+                _check_writable((folder / name).resolve().parent)
+                if name not in earlier:
+                    check_absent(folder / name)
+                elif name in files and (folder / name).exists():
+                    shutil.copymode(folder / name, incoming / name)
+            write_whole({incoming / "run.json": f"{record}\n".encode()})
+            _settle(folder)
+        finally:
+            _settle(folder)  # after an error this clears up, and after Ctrl-C it carries on
+
+
+def _settle(folder: Path) -> None:
+    """Move an incoming run in if it is whole, or else drop it. Any step can be done again."""
+    incoming = folder / INCOMING
+    if run := _read(incoming / "run.json"):
+        outgoing = incoming / "earlier.json"
+        if (folder / "run.json").exists():
+            (folder / "run.json").replace(outgoing)
+        for name in _files(_read(outgoing)):
+            if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+                path.unlink(missing_ok=True)
+        outgoing.unlink(missing_ok=True)
+        for name in [*run["files"], "run.json"]:
+            if (incoming / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(incoming / name, (folder / name).resolve())
+    shutil.rmtree(incoming, ignore_errors=True)
+
+
+def _files(run: Mapping[str, Any] | None) -> list[str]:
+    """Return the names of all that a run owns. Its page is made later, from its notebook."""
+    if run is None:
+        return []
+    return [*run["files"], "run.json", *(["index.html"] * ("notebook.ipynb" in run["files"]))]
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    try:
+        run = json.loads(path.read_bytes())
+        found = run["format"] if "sdpkit" in run["versions"] else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    if found not in (None, FORMAT):
+        raise UsageError(
+            f"{path.parent} holds results of format {found}, which needs a newer sdpkit."
+        )
+    return run if found else None
+
+
+def _check_writable(folder: Path) -> None:
+    if not is_writable(folder):
+        raise UsageError(
+            f"Cannot write to {folder}: {nearest_existing(folder)} is not a writable folder."
+        )

@@ -1,9 +1,13 @@
-"""Run a notebook through papermill, and put its results in place only if it finishes."""
+"""Execute one notebook through papermill, away from the folder that its results will go to."""
 
+import asyncio
+import logging
+import signal
 import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import nbformat
@@ -16,43 +20,64 @@ from papermill.translators import translate_parameters
 from sdpkit import results
 from sdpkit.files import write_whole
 
+logging.getLogger("papermill").addHandler(logging.NullHandler())  # its errors are raised too
+
 
 class NotebookError(RuntimeError):
-    """A notebook stopped before its end. The message is meant for the user."""
+    """A notebook stopped before its end. The message is for the user; `partial` is what ran."""
+
+    def __init__(self, message: str, partial: bytes = b"") -> None:
+        super().__init__(message)
+        self.partial = partial
 
 
 def run_notebook(source: Path, parameters: Mapping[str, Any], out: Path) -> None:
-    """Execute `source` with checked parameters, and publish its results as `out/<name>/`."""
-    name = source.stem
-    partial = out / f"{name}.failed.ipynb"
-    with tempfile.TemporaryDirectory(prefix="sdpkit-") as temporary:
-        scratch = Path(temporary)
-        staging, executed = scratch / "results", scratch / "notebook.ipynb"
-        try:
-            notebook = papermill.execute_notebook(
-                nbformat.read(source, as_version=4),
-                executed,
-                {**parameters, "output_dir": str(staging)},
-                kernel_name="python3",
-                kernel_manager_class=_own_interpreter(scratch),
-                progress_bar=False,
-                stderr_file=sys.stderr if sys.stderr.isatty() else None,  # the progress bars
-            )
-        except (papermill.PapermillExecutionError, DeadKernelError) as error:
-            notebook = nbformat.read(executed, as_version=4)
-            write_whole({partial: _tidy(notebook, parameters)})
-            raise NotebookError(
-                f"{name}: {_describe(error)}\nPartial notebook: {partial}"
-            ) from None
-        run = results.read_run(staging)
-        if run is None:
-            raise NotebookError(f"{name}: the notebook ended without calling report.finish().")
-        files = {file: (staging / file).read_bytes() for file in run["files"]}
-    results.publish(out / name, files | {"notebook.ipynb": _tidy(notebook, parameters)}, run)
+    """Execute `source`, and publish its results as `out/<name>/`."""
+    partial = out / f"{source.stem}.failed.ipynb"
+    try:
+        run = execute(source, parameters, Event(), sys.stderr if sys.stderr.isatty() else None)
+    except NotebookError as error:
+        write_whole({partial: error.partial})
+        raise NotebookError(f"{source.stem}: {error}\nPartial notebook: {partial}") from None
+    results.publish(out / source.stem, *run)
     partial.unlink(missing_ok=True)
 
 
-def _own_interpreter(scratch: Path) -> type[AsyncKernelManager]:
+def execute(
+    source: Path, parameters: Mapping[str, Any], stop: Event, stderr: Any = None
+) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """Execute `source` with checked parameters, and return its files and its `run.json`.
+
+    Setting `stop`, from any thread, ends the kernel and its workers. `stderr` gets the cells' own.
+    """
+    started: list[nbformat.NotebookNode] = []  # papermill fills it in, even if it then raises
+    with tempfile.TemporaryDirectory(prefix="sdpkit-") as temporary:
+        scratch = Path(temporary)
+        staging = scratch / "results"
+        try:
+            notebook = papermill.execute_notebook(
+                nbformat.read(source, as_version=4),
+                None,  # given a path, it would check and save the notebook twice for each cell
+                {**parameters, "output_dir": str(staging)},
+                kernel_name="python3",
+                kernel_manager_class=_own_interpreter(scratch, stop),
+                progress_bar=False,
+                stderr_file=stderr,
+                on_notebook_start=lambda notebook: started.append(notebook),
+            )
+        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+            raise NotebookError(_describe(error), _tidy(started[0], parameters)) from None
+        except RuntimeError as error:
+            log = (scratch / "log").read_text(errors="replace").strip() or str(error)
+            raise NotebookError(f"the kernel failed: {log.splitlines()[-1]}") from None
+        run = results.read_run(staging)
+        if run is None:
+            raise NotebookError("the notebook ended without calling report.finish().")
+        files = {file: (staging / file).read_bytes() for file in run["files"]}
+    return files | {"notebook.ipynb": _tidy(notebook, parameters)}, run
+
+
+def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
     """Return a manager whose kernel is this Python, whatever kernels the user has installed."""
 
     class Manager(AsyncKernelManager):
@@ -60,12 +85,30 @@ def _own_interpreter(scratch: Path) -> type[AsyncKernelManager]:
             # A private socket, where the system has them and the path is short enough for one.
             if sys.platform != "win32" and len(bytes(scratch)) < 90:
                 options |= {"transport": "ipc", "ip": str(scratch / "k")}
+            options |= {"connection_file": str(scratch / "kernel.json")}
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            with (scratch / "log").open("wb") as log:
+                await super().start_kernel(stderr=log, **options)
+            self._watching = asyncio.create_task(self._watch())
+
+        async def _watch(self) -> None:
+            while not stop.is_set():
+                await asyncio.sleep(0.1)
+            if self.has_kernel:
+                await self.signal_kernel(signal.SIGTERM)
+
+        async def cleanup_resources(self, restart: bool = False) -> None:  # type: ignore[override]
+            self._watching.cancel()
+            await super().cleanup_resources(restart)
+
         async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
-            # After Ctrl-C the kernel is still busy, and a polite request makes it print tracebacks.
-            interrupted = isinstance(sys.exception(), KeyboardInterrupt)
-            await super().shutdown_kernel(now or interrupted, restart)
+            # SIGTERM ends the kernel and its workers at once, however busy. joblib's trackers
+            # outlast it and free the semaphores; Jupyter's own way would wait, then kill them.
+            if self.has_kernel:
+                await self.signal_kernel(signal.SIGTERM)
+                await self.finish_shutdown(pollinterval=0.01)
 
     return Manager
 

@@ -1,3 +1,4 @@
+import ast
 import importlib
 import shutil
 import subprocess
@@ -5,10 +6,15 @@ import sys
 from dataclasses import replace
 
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import Pipeline
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import sdpkit
+from sdpkit import provenance, store
 from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate
+from sdpkit.evaluation.cache import Cache, fingerprint
 from sdpkit.files import PACKAGE
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -39,6 +45,30 @@ def test_only_what_is_new_is_computed(fits):
     assert len(fits) == 6
 
 
+def test_a_new_data_set_is_all_that_is_computed(fits):
+    evaluate({"m": GaussianNB()}, [DATA])
+    evaluate({"m": GaussianNB()}, [replace(DATA, name="other", X=DATA.X + 1), DATA])
+    assert len(fits) == 20
+
+
+def test_rows_made_before_the_split_are_found_however_they_were_made(fits):
+    """The second run has them from the cache, with another layout in memory."""
+    scale = StandardScaler().set_output(transform="pandas")
+    method = Pipeline([("scale", scale), ("balance", SMOTE()), ("model", GaussianNB())])
+    protocol = Protocol(StratifiedFolds(3), fit_on_all_rows=["scale", "balance"])
+    for _ in range(2):
+        evaluate({"m": method}, [DATA], {"p": protocol})
+    assert len(fits) == 3
+
+
+def test_a_table_is_hashed_once_and_a_fold_is_one_file(empty_cache, monkeypatch):
+    hashed, content = [], Cache._content
+    monkeypatch.setattr(Cache, "_content", lambda c, v: hashed.append(type(v)) or content(c, v))
+    run({name: GaussianNB(var_smoothing=0.1**i) for i, name in enumerate("abcd")})
+    assert hashed.count(type(DATA.X)) == 1
+    assert len(list(empty_cache.glob("results/*/*"))) == 3
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -63,6 +93,42 @@ def test_a_damaged_entry_is_computed_again(fits, empty_cache):
     entries[1].write_bytes(b"")
     assert run().equals(first)
     assert len(fits) == 5
+    run()
+    assert len(fits) == 5
+
+
+def test_damage_to_any_byte_costs_only_the_entries_beside_it(empty_cache):
+    group, *names = (store.digest(bytes([n])) for n in range(4))
+    entries = {name: bytes([n]) * 9 for n, name in enumerate(names)}
+    store.add(group, entries)
+    (path,) = empty_cache.glob("results/*/*")
+    whole = path.read_bytes()
+    for i in range(len(whole)):
+        path.write_bytes(whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :])
+        assert store.read(group).items() < entries.items()
+        assert store.read(group)
+        path.write_bytes(whole[:i])  # as a kill or a full disk leaves it
+        store.add(group, entries)
+        assert store.read(group) == entries
+
+
+def test_processes_can_write_one_file_together():
+    script = (
+        "import sys; from sdpkit import store; print(flush=True); sys.stdin.read()\n"
+        "for n in range(500):\n"
+        "    name = store.digest(f'{sys.argv[1]}{n}'.encode())\n"
+        "    store.add(store.digest(b''), {name: name * 400})"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        subprocess.Popen([sys.executable, "-c", script, "a"], **pipes) as first,
+        subprocess.Popen([sys.executable, "-c", script, "b"], **pipes) as second,
+    ):
+        first.stdout.readline(), second.stdout.readline()
+        first.stdin.close(), second.stdin.close()
+    entries = store.read(store.digest(b""))
+    assert len(entries) == 1000
+    assert all(content == name * 400 for name, content in entries.items())
 
 
 def test_an_interrupted_run_resumes(fits, monkeypatch):
@@ -101,6 +167,17 @@ def test_a_users_own_code_is_never_stale(tmp_path, monkeypatch):
     assert flagged == [0, 70]
 
 
+def test_code_outside_the_key_cannot_reach_a_result():
+    for path in provenance.computing_files():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for package, part, *_ in (f"{prefix}{a.name}.".split(".") for a in node.names):
+                    assert package != "sdpkit" or part not in provenance.PRESENTATION, path
+    assert fingerprint(FunctionTransformer(sdpkit.load))
+    assert not fingerprint(FunctionTransformer(importlib.import_module("sdpkit.cli").main))
+
+
 def test_nothing_is_stored_after_an_edit_under_a_running_process(tmp_path, empty_cache):
     shutil.copytree(PACKAGE, tmp_path / "sdpkit")
     # Even an edit that was undone may have been imported meanwhile, here or by a worker.
@@ -116,9 +193,14 @@ def test_a_new_process_reuses_results_until_the_source_or_a_library_changes(tmp_
         subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, check=True)
         return len(list(empty_cache.glob("results/*/*")))
 
-    assert [entries_after_a_run(), entries_after_a_run()] == [10, 10]
-    with (tmp_path / "sdpkit/numerics/search.py").open("a") as source:
-        source.write("# edited\n")
+    def edit(name):
+        with (tmp_path / "sdpkit" / name).open("a") as source:
+            source.write("# edited\n")
+
+    assert entries_after_a_run() == 10
+    edit("report/plots.py")
+    assert entries_after_a_run() == 10
+    edit("numerics/search.py")
     assert entries_after_a_run() == 20
     (tmp_path / "extra-1.dist-info").mkdir()
     (tmp_path / "extra-1.dist-info/METADATA").write_text("Name: extra\nVersion: 1\n")

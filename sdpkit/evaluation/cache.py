@@ -1,60 +1,100 @@
 """A store of finished results that is never stale.
 
-A key covers the arguments, the package's source and every installed library. Code from anywhere
-else (a notebook cell, a user's module) can change unseen, so results that use it are not stored.
+A key covers the arguments, the package's computing code and every installed library. Code from
+anywhere else (a notebook cell, a user's module) can change unseen, so its results are not stored.
 """
 
-import hashlib
 import io
 import pickle
 import sys
+import time
 import warnings
-from pathlib import Path
+from collections import defaultdict
 from types import FunctionType
 from typing import Any
 
 import joblib
+import numpy as np
+import pandas as pd
 
-from sdpkit.files import cache_folder, write_whole
-from sdpkit.provenance import INSTALLED, code_is_as_imported, environment_hash, source_hash
+from sdpkit import provenance, store
 
-_CODE = source_hash(), environment_hash()
+SAVE_EVERY = 0.5  # seconds; each save first looks at every source file
 
 
 class Cache:
-    """Results by key, one checksummed file each. The key None is never found and never stored."""
+    """Results by the input that they share and their own item, for the length of one computation.
 
-    def __init__(self, enabled: bool = True) -> None:
-        self.enabled = enabled and code_is_as_imported()
-        self.folder = cache_folder() / "results"
+    Each object is hashed once, however many folds hold it, so none may change meanwhile.
+    """
 
-    def key(self, *parts: Any) -> str | None:
-        """Return the key of these values, or None if they hold code that no key can cover."""
-        return fingerprint((_CODE, parts)) if self.enabled else None
+    def __init__(self, function: Any, enabled: bool = True) -> None:
+        self._digests: dict[int, tuple[Any, bytes | None]] = {}
+        self._found: dict[bytes, dict[bytes, bytes]] = {}
+        self._unsaved: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
+        self._saved_at = 0.0
+        self._code: bytes | None = None
+        if enabled and provenance.code_is_as_imported():
+            code = provenance.computing_hash(), provenance.environment_hash(), function
+            self._code = self._digest(code)
 
-    def get(self, key: str | None) -> Any:
+    def get(self, shared: Any, item: Any) -> Any:
         """Return a stored result, or None if it is absent or damaged."""
-        try:
-            stored = self._path(key).read_bytes() if key else b""
-        except OSError:
+        if not (key := self._key(shared, item)):
             return None
-        checksum, payload = stored[:32], stored[32:]
-        return pickle.loads(payload) if hashlib.sha256(payload).digest() == checksum else None
+        group, name = key
+        if group not in self._found:
+            self._found[group] = store.read(group)
+        return pickle.loads(found) if (found := self._found[group].get(name)) else None
 
-    def put(self, results: dict[str | None, Any]) -> None:
-        payloads = {self._path(key): pickle.dumps(value) for key, value in results.items() if key}
-        if payloads and code_is_as_imported():
-            try:
-                write_whole({path: hashlib.sha256(p).digest() + p for path, p in payloads.items()})
-            except OSError as error:
-                warnings.warn(f"Results are not being cached: {error.strerror}", stacklevel=1)
+    def put(self, shared: Any, results: list[tuple[Any, Any]]) -> None:
+        """Keep the result of each item. Call `save` after the last."""
+        for item, result in results:
+            if key := self._key(shared, item):
+                self._unsaved[key[0]][key[1]] = pickle.dumps(result)
+        if time.monotonic() - self._saved_at > SAVE_EVERY:
+            self.save()
 
-    def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / key
+    def save(self) -> None:
+        try:
+            if self._unsaved and provenance.code_is_as_imported():
+                for group, entries in self._unsaved.items():
+                    store.add(group, entries)
+        except OSError as error:
+            self._code = None
+            warnings.warn(f"Results are not being cached: {error.strerror}", stacklevel=1)
+        self._unsaved.clear()
+        self._saved_at = time.monotonic()
+
+    def _key(self, shared: Any, item: Any) -> tuple[bytes, bytes] | None:
+        if self._code and (inputs := self._digest(shared)) and (name := self._digest(item)):
+            return store.digest(self._code + inputs), name
+        return None
+
+    def _digest(self, value: Any) -> bytes | None:
+        if id(value) not in self._digests:
+            content = self._content(value)
+            # Holding the value keeps its id from being used again.
+            self._digests[id(value)] = value, content and store.digest(content)
+        return self._digests[id(value)][1]
+
+    def _content(self, value: Any) -> bytes | None:
+        """Return bytes that only an equal value gives. Tables' layout in memory does not count."""
+        if type(value) in (str, int, float, bool, type(None)):
+            return f"plain {value!r}".encode()
+        if type(value) is np.ndarray and value.dtype.kind in "biuf":
+            return f"array {value.dtype.str} {value.shape}".encode() + value.tobytes()
+        if type(value) is pd.DataFrame and all(kind == np.float64 for kind in value.dtypes):
+            labels = repr([value.index.tolist(), value.columns.tolist()])
+            return f"frame {labels}".encode() + value.to_numpy().tobytes()
+        if isinstance(value, tuple | list) and not hasattr(value, "__dict__"):
+            parts = [self._digest(part) for part in (type(value), *value)]
+            return None if None in parts else b"parts " + b"".join(filter(None, parts))
+        return None if (other := fingerprint(value)) is None else f"other {other}".encode()
 
 
 def fingerprint(value: Any) -> str | None:
-    """Return a hash of `value`, or None if it refers to code that is neither ours nor installed."""
+    """Return a hash of `value`, or None if it refers to code that no key covers."""
     try:
         _TrackedCodeOnly(io.BytesIO()).dump(value)
     except (pickle.PicklingError, TypeError, AttributeError):
@@ -66,11 +106,9 @@ class _TrackedCodeOnly(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type | FunctionType):
             module = value.__module__ or ""
-            file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-            own = module.partition(".")[0] in {"sdpkit", "builtins"}
-            standard = module.partition(".")[0] in sys.stdlib_module_names and (
-                not file.name or file.is_relative_to(sys.base_prefix)
-            )
-            if not (own or standard or any(map(file.is_relative_to, INSTALLED))):
+            package, part, *_ = f"{module}.".split(".")
+            file = getattr(sys.modules.get(module), "__file__", None)
+            own = package == "sdpkit"
+            if part in provenance.PRESENTATION if own else not provenance.is_library(module, file):
                 raise pickle.PicklingError(module)
         return NotImplemented

@@ -1,6 +1,10 @@
 """Run independent pieces of work in parallel, skipping those that are already in the cache."""
 
-from collections.abc import Callable, Sequence
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from functools import cache as once
 from typing import Any, NamedTuple
 
@@ -8,7 +12,9 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from sdpkit import cluster
 from sdpkit.evaluation.cache import Cache
+from sdpkit.numerics import compile_once  # noqa: F401  (every notebook and worker passes here)
 
 
 class Job(NamedTuple):
@@ -28,27 +34,51 @@ def run_jobs(
 ) -> list[list[Any]]:
     """Return `function(shared, items)`, one result per item, for each job in order.
 
-    Only this process reads and writes the cache. It stores each job as it ends, so an interrupted
-    run resumes.
+    The jobs run on `n_jobs` processes, or on the cluster that `SDPKIT_SCHEDULER` names. Only this
+    process reads and writes the cache. It stores jobs as they end, so an interrupted run resumes.
     """
-    store = Cache(cache)
-    keys = []
-    for job in jobs:
-        shared = store.key(function, job.shared) if job.items else None
-        keys.append([shared and store.key(shared, item) for item in job.items])
-    results = [[store.get(key) for key in job_keys] for job_keys in keys]
+    store = Cache(function, cache)
+    results = [[store.get(job.shared, item) for item in job.items] for job in jobs]
     gaps = {i: [j for j, r in enumerate(row) if r is None] for i, row in enumerate(results)}
     calls = [
         delayed(_call)(i, function, jobs[i].shared, [jobs[i].items[j] for j in missing])
         for i, missing in gaps.items()
         if missing
     ]
-    finished = Parallel(n_jobs if len(calls) > 1 else 1, return_as="generator_unordered")(calls)
-    for i, values in tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1):
-        for j, value in zip(gaps[i], values, strict=True):
-            results[i][j] = value
-        store.put({keys[i][j]: results[i][j] for j in gaps[i]})
+    if not calls:
+        return results
+    try:
+        with closing(_finished(calls, n_jobs)) as finished:
+            for i, values in tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1):
+                for j, value in zip(gaps[i], values, strict=True):
+                    results[i][j] = value
+                store.put(jobs[i].shared, [(jobs[i].items[j], results[i][j]) for j in gaps[i]])
+    finally:
+        store.save()
     return results
+
+
+def _finished(calls: list[Any], n_jobs: int) -> Generator[Any, None, None]:
+    if address := cluster.address():
+        return cluster.run(address, calls)
+    return Parallel(
+        n_jobs if len(calls) > 1 else 1,
+        backend="loky",
+        return_as="generator_unordered",
+        max_nbytes=None,  # tables go by pipe, as a killed run would leave files in shared memory
+        initializer=_end_with_parent,
+        initargs=(os.getpid(),),
+    )(calls)
+
+
+def _end_with_parent(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's id
+        threading.Thread(target=watch, daemon=True).start()
 
 
 _thread_pools = once(ThreadpoolController)

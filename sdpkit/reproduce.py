@@ -1,0 +1,162 @@
+"""Run notebooks side by side, and put each one's results in place as it finishes."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from threading import Event
+from types import SimpleNamespace
+from typing import Any
+
+from sdpkit import cluster, results
+from sdpkit.errors import UsageError
+from sdpkit.files import write_whole
+from sdpkit.replay import Finished, Replay
+
+_Outcome = tuple[str, Finished | Exception, str]  # a notebook, its run, and how that was had
+_CLEAR = "\r\x1b[K"  # wipes a progress bar from a terminal
+
+
+def reproduce(
+    notebooks: Sequence[Path],
+    parameters: Mapping[str, Any],
+    out: Path,
+    scheduler: str | None = None,
+) -> int:
+    """Run notebooks with checked parameters, build the report, and return the exit status.
+
+    If one fails, the rest still finish. KeyboardInterrupt comes out once every kernel has ended.
+    """
+    for source in notebooks:
+        results.check_folder(out / source.stem, "notebook.ipynb")
+        if (failed := _failed(out, source.stem)).exists() and not _is_executed(failed):
+            results.check_absent(failed)
+    # nbformat imports jsonschema, which would spend a second on this grammar and never use it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from sdpkit import site
+
+    site.check_index(out)
+    at_once, parameters = _share_cores(len(notebooks), parameters)
+    succeeded, index = [], None
+    with _settings(scheduler), closing(_outcomes(notebooks, parameters, at_once)) as outcomes:
+        for together in outcomes:
+            placed = [_place(out, *outcome) for outcome in together]
+            succeeded += placed
+            try:
+                index = site.build(out) if any(placed) else index
+            except (UsageError, OSError) as error:
+                _say(f"sdpkit: the pages were not built: {error}", sys.stderr)
+                succeeded, index = [*succeeded, False], None
+    if index:
+        _say(f"Report: {index.absolute()}", sys.stdout)
+    return int(not all(succeeded))
+
+
+def _share_cores(notebooks: int, parameters: Mapping[str, Any]) -> tuple[int, Mapping[str, Any]]:
+    """Return how many notebooks run at once, and their parameters."""
+    if notebooks == 1:
+        return 1, parameters
+    from joblib import cpu_count, effective_n_jobs
+
+    workers = effective_n_jobs(parameters.get("n_jobs", -1))
+    if parameters.get("demo"):  # its folds take less time than starting workers for them
+        return workers, {**parameters, "n_jobs": 1}
+    # One notebook's folds fill the cores while another imports or draws, if all may be used.
+    return 2 if workers >= cpu_count() > 1 else 1, parameters
+
+
+@contextmanager
+def _settings(scheduler: str | None) -> Iterator[None]:
+    """Treat SIGTERM as Ctrl-C, and name the scheduler to the kernels once it has answered."""
+    with ExitStack() as undo:
+        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        undo.callback(signal.signal, signal.SIGTERM, handler)
+        if address := scheduler or cluster.address():
+            cluster.check(address)
+            undo.callback(os.environ.update, {cluster.VARIABLE: cluster.address()})
+            os.environ[cluster.VARIABLE] = address
+        yield
+
+
+def _outcomes(
+    notebooks: Sequence[Path], parameters: Mapping[str, Any], at_once: int
+) -> Generator[list[_Outcome], None, None]:
+    """Yield the runs that the cache holds, then the others as they end. Closing stops them."""
+    replays = {source: Replay(source, parameters) for source in notebooks}
+    stored = {source: run for source in notebooks if (run := replays[source].get())}
+    yield [(source.stem, run, "from the cache") for source, run in stored.items()]
+    if len(stored) == len(notebooks):
+        return
+    from sdpkit import runner
+
+    stop, running = Event(), {}
+
+    def execute(source: Path) -> _Outcome:  # in a thread, which only waits for the kernel
+        name, started = source.stem, time.perf_counter()
+        _say(f"{name}: running", sys.stdout)
+        running[name] = started
+        stderr = SimpleNamespace(write=partial(show, name), flush=sys.stderr.flush)
+        try:
+            run = runner.execute(source, parameters, stop, stderr if sys.stderr.isatty() else None)
+        except (runner.NotebookError, OSError) as error:
+            return name, error, ""
+        finally:
+            del running[name]
+        return name, run, f"in {time.perf_counter() - started:.0f} s"
+
+    def show(name: str, text: str) -> None:
+        if "\r" not in text:
+            sys.stderr.write(text)
+        elif name == next(iter(running.copy())):  # a terminal has one line for a progress bar
+            bar = text.rpartition("\r")[2].strip()
+            sys.stderr.write(f"{_CLEAR}{name} {bar}"[:80] if bar else _CLEAR)
+
+    threads = ThreadPoolExecutor(at_once)
+    try:
+        waiting = {threads.submit(execute, each): each for each in notebooks if each not in stored}
+        while waiting:
+            done = wait(waiting, return_when=FIRST_COMPLETED).done
+            ended = {waiting.pop(future): future.result() for future in done}
+            for source, (_, outcome, _) in ended.items():
+                if not isinstance(outcome, Exception):
+                    replays[source].put(*outcome)
+            yield list(ended.values())
+    finally:
+        stop.set()
+        threads.shutdown(cancel_futures=True)
+
+
+def _place(out: Path, name: str, run: Finished | Exception, how: str) -> bool:
+    """Publish a notebook's results, or say why there are none and return False."""
+    if not isinstance(run, Exception):
+        try:
+            results.publish(out / name, *run)
+            _failed(out, name).unlink(missing_ok=True)
+        except (UsageError, OSError) as error:
+            run = error
+        else:
+            _say(f"{name}: done {how}", sys.stdout)
+            return True
+    _say(f"sdpkit: {name}: {run}", sys.stderr)
+    if notebook := getattr(run, "partial", None):
+        with suppress(OSError):  # a full disk must not hide the first error
+            write_whole({_failed(out, name): notebook})
+            _say(f"Partial notebook: {_failed(out, name)}", sys.stderr)
+    return False
+
+
+def _failed(out: Path, name: str) -> Path:
+    return out / f"{name}.failed.ipynb"
+
+
+def _is_executed(notebook: Path) -> bool:
+    return b'"injected-parameters"' in notebook.read_bytes()
+
+
+def _say(line: str, stream: Any) -> None:
+    print(f"{_CLEAR * stream.isatty()}{line}\n", end="", file=stream, flush=True)  # in one piece

@@ -1,0 +1,331 @@
+"""Runs of tiny notebooks that are repeated, overlapped, killed, and kept from writing."""
+
+import ctypes
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import joblib
+import nbformat
+import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from sdpkit import UsageError, results
+from sdpkit.files import PACKAGE
+from sdpkit.replay import Replay
+from sdpkit.reproduce import _share_cores, reproduce
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+STORED = Path(__file__).parents[1] / "figures/banp"
+RUN = {"format": 1, "versions": {"sdpkit": "0"}, "data_sha256": {}}
+# Importing sdpkit.report takes seconds, so the notebooks hand in a stored run with their `cells`.
+FINISH = f"""
+from pathlib import Path
+from sdpkit import results
+run = results.read_run(stored := Path({str(STORED)!r})) | {{"data_sha256": {{}}}}
+files = {{name: (stored / name).read_bytes() for name in run["files"] if name != "notebook.ipynb"}}
+results.publish(Path(output_dir), files | {{"tables/cells.csv": repr(cells).encode()}}, run)
+"""
+COMMAND = """
+import json, sys
+from pathlib import Path
+from sdpkit.reproduce import reproduce
+try:
+    sys.exit(reproduce([Path("toy.ipynb")], json.loads(sys.argv[1]), Path("out")))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def toy(code, name="toy"):
+    first = new_code_cell(
+        "seed = 0\nn_jobs = -1\noutput_dir = ''", metadata={"tags": ["parameters"]}
+    )
+    notebook = new_notebook(cells=[first, new_code_cell(code), new_code_cell(FINISH)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
+    nbformat.write(notebook, f"{name}.ipynb")
+    return Path(f"{name}.ipynb")
+
+
+def command(before=lambda: None, **parameters):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # it is ignored in the background
+        before()
+
+    arguments = [sys.executable, "-c", COMMAND, json.dumps(parameters)]
+    return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=prepare)
+
+
+def contents(folder):
+    files = filter(Path.is_file, Path(folder).rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def obey_permissions():
+    """Make permission bits bind the program that this process starts next, even for root."""
+    drop_capability, override_permissions = 24, 1  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
+    assert os.geteuid() or ctypes.CDLL(None).prctl(drop_capability, override_permissions) == 0
+
+
+FOLDS = """
+import sdpkit
+from sdpkit.evaluation import evaluate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+def hold(X):
+    import os, time
+    if os.path.exists("hold"):
+        open(f"held-{os.getpid()}", "w").close()
+        time.sleep(150)
+    return X
+
+held = make_pipeline(FunctionTransformer(hold), GaussianNB())
+data = [sdpkit.load("synthetic/cedar-1")]
+cells = [evaluate({"m": m}, data, n_jobs=2).scores.auc.tolist() for m in (GaussianNB(), held)]
+"""
+
+
+def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(empty_cache):
+    assert reproduce([toy("cells = 'earlier'")], {}, Path("out")) == 0
+    earlier, cached = contents("out"), []
+    toy(FOLDS)
+    Path("hold").touch()
+    for stop, status in [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]:
+        with command() as run:
+            wait_until(lambda: run.poll() is not None or len(list(Path().glob("held-*"))) == 2)
+            (kernel,), started = run.children(), run.children(recursive=True)
+            run.send_signal(stop)
+            assert (run.communicate(timeout=120)[1], run.returncode) == ("", status)
+        wait_until(lambda: all(map(has_ended, started)))  # noqa: B023
+        assert not list(Path("/dev/shm").glob(f"*[-_]{kernel.pid}[-_]*"))
+        assert contents("out") == earlier
+        cached.append(contents(empty_cache))
+        for held in list(Path().glob("held-*")):
+            held.unlink()
+    assert cached[0] == cached[1]  # a fold that was computed again would have been appended
+    assert len(cached[0]) == 1 + 10
+
+    Path("hold").unlink()
+    assert reproduce([Path("toy.ipynb")], {}, Path("out")) == 0
+    exec(FOLDS.replace("n_jobs=2", "cache=False"), uninterrupted := {})
+    assert Path("out/toy/tables/cells.csv").read_text() == repr(uninterrupted["cells"])
+
+
+KILL_AT_EACH_STEP = """
+import itertools, json, os, signal, sys
+from pathlib import Path
+from sdpkit import results
+run = json.loads(sys.argv[1])
+for step in itertools.count():
+    folder = Path(str(step))
+    results.publish(folder, dict.fromkeys(["a", "tables/b", "notebook.ipynb"], b"old"), run)
+    (folder / "index.html").write_text("old")
+    (folder / "tables/mine").write_text("mine")
+    if not os.fork():
+        steps = itertools.count()
+        def hook(event, _):
+            if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir") and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+        sys.addaudithook(hook)
+        results.publish(folder, dict.fromkeys(["a", "figures/c", "notebook.ipynb"], b"new"), run)
+        os._exit(0)
+    if os.wait()[1] == 0:
+        break
+"""
+
+
+def test_a_kill_at_any_step_of_publishing_never_mixes_two_runs():
+    subprocess.run([sys.executable, "-c", KILL_AT_EACH_STEP, json.dumps(RUN)], check=True)
+    old = dict.fromkeys(["a", "tables/b", "notebook.ipynb", "index.html"], b"old")
+    new = dict.fromkeys(["a", "figures/c", "notebook.ipynb"], b"new")
+
+    def seen(folder):
+        files = {k: v for k, v in contents(folder).items() if not k.startswith(results.INCOMING)}
+        assert files.pop("tables/mine") == b"mine"
+        return files.pop("run.json", None), files
+
+    ends = []
+    for folder in list(Path().glob("[0-9]*")):
+        record, files = seen(folder)
+        assert len(set(files.values())) <= 1
+        assert not record or files in (old, new)
+        listed = results.read_run(folder)["files"]
+        ends.append(seen(folder)[1])
+        assert ends[-1] in (old, new)
+        assert set(listed) == ends[-1].keys() - {"index.html"}
+        results.publish(folder, {}, RUN)
+        assert set(contents(folder)) == {"run.json", "tables/mine"}
+    assert min(ends.count(old), ends.count(new)) > 5
+
+
+def test_a_users_file_in_the_way_is_refused_and_kept():
+    folder = Path("out/toy")
+    results.publish(folder, {"tables/a.csv": b"1"}, RUN)
+    for mine in (folder / "tables/b.csv", Path("out/toy.failed.ipynb"), folder / "index.html"):
+        mine.write_text("mine")
+        before = contents("out")
+        with pytest.raises(UsageError, match=f"{mine.name} is not part of"):
+            if mine.suffix == ".csv":
+                results.publish(folder, {"tables/a.csv": b"2", "tables/b.csv": b"2"}, RUN)
+            else:
+                reproduce([toy("cells = 1")], {}, Path("out"))
+        assert contents("out") == before
+
+
+def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    wait = "import os, time\nfor _ in range(1200):\n    time.sleep(0.1 * (not os.path.exists('x')))"
+    sources = [
+        toy(f"{wait}\ncells = os.path.exists('x')", "waits"),
+        toy("1 / 0", "fails"),
+        toy("cells = open('x', 'w').close()", "last"),
+    ]
+    assert reproduce(sources, {"n_jobs": 2}, Path("out")) == 1
+    assert Path("out/waits/tables/cells.csv").read_text() == "True"
+    assert {"last/index.html", "waits/index.html", "fails.failed.ipynb"} < set(contents("out"))
+    printed = capfd.readouterr()
+    assert printed.err.startswith("sdpkit: fails: cell 3 failed with ZeroDivisionError")
+    assert printed.out.endswith(f"Report: {Path('out/index.html').absolute()}\n")
+
+
+def test_no_more_cores_are_used_than_were_asked_for(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    assert _share_cores(6, {"n_jobs": 4}) == (1, {"n_jobs": 4})
+    assert _share_cores(6, {"n_jobs": 8}) == (2, {"n_jobs": 8})
+    assert _share_cores(6, {"n_jobs": 4, "demo": True}) == (4, {"n_jobs": 1, "demo": True})
+
+
+def test_an_unchanged_notebook_is_not_executed_again(empty_cache):
+    source = toy("with open('log', 'a') as log: cells = log.write('.')")
+    assert reproduce([source], {}, Path("a")) == reproduce([source], {}, Path("b")) == 0
+    assert (Path("log").read_text(), contents("a")) == (".", contents("b"))
+    (entry,) = empty_cache.glob("results/*/*")
+    entry.write_bytes(entry.read_bytes()[:-1])
+    assert reproduce([source], {}, Path("b")) == 0
+    assert Path("log").read_text() == ".."
+
+
+def test_a_stored_run_is_never_stale(public, monkeypatch):
+    def is_stored(source, parameters, *data, meanwhile=lambda: None):
+        replay = Replay(source, parameters)
+        meanwhile()
+        replay.put({}, RUN | {"data_sha256": dict.fromkeys(data)})
+        return Replay(source, parameters).get() is not None
+
+    (mine := Path("mine.csv")).write_text("1")
+    source, given = toy("import numpy, json, sys"), {"pairs": [["mine.csv", "synthetic/cedar-1"]]}
+    assert is_stored(source, given, *given["pairs"][0])
+    assert not Replay(source, given | {"seed": 1}).get()
+    assert not Replay(toy("import numpy", "edited"), given).get()
+    mine.write_text("2")
+    assert not Replay(source, given).get()
+    assert not is_stored(source, given, "mine.csv", meanwhile=lambda: mine.write_text("3"))
+    mine.write_text("2")
+    assert not Replay(source, given).get()
+
+    assert not is_stored(source, {"cache": False})
+    assert not is_stored(source, {}, "mine.csv")
+    assert not is_stored(source, {}, "a data frame")
+    Path("own_module.py").touch()
+    monkeypatch.syspath_prepend(Path.cwd())
+    for code in ["import own_module", "from unknown import x", "%run own_module.py"]:
+        assert not is_stored(toy(code, "own"), {})
+
+    public("jureczko/ant-1.7.csv")
+    assert is_stored(source, {}, "jureczko/ant-1.7")
+    monkeypatch.setenv("SDPKIT_DATA", "nowhere")
+    assert not Replay(source, {}).get()
+
+
+def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    def refusal(before, **parameters):
+        with command(before, **parameters) as run:
+            errors = run.communicate()[1]
+        assert (run.returncode, contents("out/toy")) == (1, earlier)
+        return errors
+
+    assert reproduce([toy("cells = seed")], {}, Path("out")) == 0
+    earlier = contents("out/toy")
+    (message,) = refusal(full_disk).splitlines()  # it strikes in the output folder
+    assert message.startswith("sdpkit: toy: [Errno 27] File too large")
+    assert "File too large" in refusal(full_disk, seed=1).splitlines()[0]  # and in the notebook
+    Path("out/toy/tables").chmod(0o555)
+    assert refusal(obey_permissions).endswith("tables is not a writable folder.\n")
+    Path("out/toy").chmod(0o555)
+    assert "UsageError: Cannot write to out/toy" in refusal(obey_permissions)
+
+
+KERNEL = """
+import os, time
+from pathlib import Path
+from numba import njit
+
+@njit(cache=True)
+def kernel(x):
+    return x + 1
+
+def compilations(processes, _):
+    Path(f"ready-{os.getpid()}").touch()
+    while len(list(Path().glob("ready-*"))) < processes:
+        time.sleep(0.001)
+    kernel(1)
+    return [sum(kernel.stats.cache_misses.values())]
+"""
+WORKERS = """
+from sdpkit.evaluation.jobs import Job, run_jobs
+from sdpkit.toy import compilations
+print(sorted(run_jobs(compilations, [Job(2, [0])] * 2, n_jobs=2, cache=False, unit="")))
+"""
+ALONE = "import numba, sdpkit.toy; print(sdpkit.toy.compilations(1, 0))"
+
+
+def test_a_kernel_compiles_once_for_all_workers_and_runs_on_a_read_only_install(empty_cache):
+    install, home = Path("install").absolute(), Path("home").absolute()
+    shutil.copytree(PACKAGE, install / "sdpkit", ignore=shutil.ignore_patterns("__pycache__"))
+    (install / "sdpkit/toy.py").write_text(KERNEL)
+    home.mkdir()
+    for path in [home, *install.rglob("*")]:
+        path.chmod(0o555)
+
+    def compilations(script, cache):
+        variables = {"PYTHONPATH": install, "HOME": home, "SDPKIT_CACHE": cache}
+        command = [sys.executable, "-c", script]
+        return json.loads(
+            subprocess.check_output(command, env=variables, preexec_fn=obey_permissions)
+        )
+
+    assert compilations(WORKERS, empty_cache) == [[0], [1]]
+    assert compilations(ALONE, empty_cache) == [0]
+    assert compilations(ALONE, home / "cache") == [1]  # with nowhere to keep it
+    assert not list(install.rglob("__pycache__"))
