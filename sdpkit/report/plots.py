@@ -106,3 +106,23 @@ def trace(steps: pd.DataFrame) -> Figure:
             shade = "#cfe6f5" if acted else "#fbdcc4" if value == "forced" else "none"
             write(x, y, number(value, 2), bbox={"facecolor": shade, "edgecolor": "none", "pad": 3})
     return figure
+
+
+def gaps(intervals: pd.DataFrame, reference: str, focus: str = "") -> Figure:
+    """Plot each method's `difference` from a reference with its `low` and `high`.
+
+    The index is measure and method. Each measure has a panel; the methods keep their order.
+    """
+    measures, methods = (intervals.index.unique(level) for level in (0, 1))
+    size = 3 + 2.1 * len(measures), 1 + 0.26 * len(methods)
+    figure, axes = plt.subplots(1, len(measures), figsize=size, sharey=True, squeeze=False)
+    heights, colours = range(len(methods)), [COLOURS[name == focus] for name in methods]
+    for ax, measure in zip(axes[0], measures, strict=True):
+        part = intervals.loc[measure].reindex(methods)
+        ax.axvline(0, color="#444444", linewidth=1)
+        ax.hlines(heights, part["low"], part["high"], colors=colours)
+        ax.scatter(part["difference"], heights, c=colours, s=22, zorder=3)
+        ax.set(title=measure)
+    ax.set(yticks=heights, yticklabels=methods, ylim=(len(methods) - 0.5, -0.5))
+    figure.supxlabel(f"Mean difference from {reference}", size="medium")
+    return figure
