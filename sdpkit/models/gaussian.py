@@ -1,10 +1,12 @@
 """scikit-learn's Gaussian naive Bayes, with scores that can be ranked."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.naive_bayes import GaussianNB
+from sklearn.utils import Tags
 
 from sdpkit.numerics.binary import BinaryMixin, encode
 
@@ -25,3 +27,6 @@ class LogOddsNB(BinaryMixin, GaussianNB):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         clean, defective = self.predict_joint_log_proba(X).T
         return defective - clean
+
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), array_api_support=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sdpkit.evaluation.statistics import friedman
 from sdpkit.reducers.hfdra import HFDRA
@@ -82,7 +83,8 @@ def boxes(scores: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
 
 def rank_panels(scores: Mapping[str, Mapping[str, pd.DataFrame]], focus: str) -> Figure:
     """Draw a critical-difference diagram for each of the tables that `boxes` takes."""
-    figure = plt.figure(figsize=(9, 1.9 * len(scores)))
+    spaced = ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.15)
+    figure = plt.figure(figsize=(9, 2.1 * len(scores)), layout=spaced)
     for row, (measure, tables) in enumerate(scores.items()):
         for column, (protocol, table) in enumerate(tables.items()):
             ax = figure.add_subplot(len(scores), len(tables), 1 + row * len(tables) + column)
