@@ -1,5 +1,6 @@
 """Software-defect-prediction papers rerun in notebooks, beside their printed numbers."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sdpkit import provenance  # noqa: F401  (notes the state of the code before any other loads)
@@ -7,15 +8,14 @@ from sdpkit.errors import DataError, UsageError
 
 if TYPE_CHECKING:
     from sdpkit.data import load
+    from sdpkit.ranking import rank
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "UsageError", "load"]
+__all__ = ["DataError", "UsageError", "load", "rank"]
 
 
 def __getattr__(name: str) -> Any:
     # pandas is imported on first use, so that the command line starts at once.
-    if name == "load":
-        from sdpkit.data import load
-
-        return load
+    if module := {"load": "data", "rank": "ranking"}.get(name):
+        return getattr(import_module(f"sdpkit.{module}"), name)
     raise AttributeError(f"module 'sdpkit' has no attribute {name!r}")

@@ -12,10 +12,11 @@ from typing import Any
 
 import sdpkit
 from sdpkit import parameters, results
+from sdpkit.commands import rank
+from sdpkit.commands.plan import check_data, plan
+from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 from sdpkit.files import notebooks
-from sdpkit.options import LISTS, OPTIONS, check_read
-from sdpkit.plan import check_data, plan
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", metavar="N", help="worker processes (default: one per core)")
     add("--demo", action="store_true", help="use synthetic data and download nothing")
     add("--no-cache", action="store_true", help="neither read nor store cached results")
-    _add_reading(add)
+    add_flags(add)
     add = command(_report)
     add(
         "out", nargs="?", type=Path, default=Path("results"), metavar="DIR", help="default: results"
@@ -67,53 +68,11 @@ def _parser() -> argparse.ArgumentParser:
     add("sources", nargs="*", metavar="FILE_OR_NAME")
     add("--fetch", action="store_true", help="download every public set, or those named")
     add("--no-label", action="store_true", help="the table has no bug data")
-    _add_reading(add)
+    add_flags(add)
+    rank.add_arguments(command(rank.rank))
     add = command(_init)
     add("folder", type=Path, metavar="DIR")
     return parser
-
-
-class _Reading(argparse.Action):
-    """Collect the loader's options in the order given, since `--for` bears on those after it."""
-
-    def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
-        namespace.reading = [*namespace.reading, (self.const, value)]
-
-
-def _add_reading(add: Any) -> None:
-    scope = {"for": ("FILE", "apply the options after it to this file, or pattern, alone")}
-    for name, (kind, meaning) in (OPTIONS | scope).items():
-        flag = f"--{name.replace('_', '-')}"
-        add(
-            flag,
-            action=_Reading,
-            dest="reading",
-            const=name,
-            default=[],
-            metavar=kind,
-            help=meaning,
-        )
-
-
-def _read(options: argparse.Namespace) -> dict[str, Any]:
-    """Return the loader's flags as the notebooks' parameter `read`."""
-    read: dict[str, Any] = {}
-    scope = read
-    for name, value in options.reading:
-        if name == "for":
-            scope = read.setdefault("files", {}).setdefault(value, {})
-        elif name in LISTS:
-            try:
-                scope[name] = [*scope.get(name, []), *parameters.as_list(value)]
-            except ValueError:
-                raise UsageError(f"Give {name} as JSON or with commas, not {value!r}.") from None
-        elif scope.setdefault(name, value) != value:
-            raise UsageError(
-                f"--{name} is given twice. Put --for FILE before a file's own options."
-            )
-    for file in [file for file, own in read.get("files", {}).items() if not own]:
-        raise UsageError(f"--for {file} must come before the options that are for that file.")
-    return check_read(read)
 
 
 def _reproduce(options: argparse.Namespace) -> int:
@@ -161,7 +120,11 @@ def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
         raise UsageError("Choose the output folder with --out.")
     if options.reading and "read" in given:
         raise UsageError("Give the loader's options either as flags or as -p read.")
-    flags = {"n_jobs": options.jobs, "demo": options.demo or None, "read": _read(options) or None}
+    flags = {
+        "n_jobs": options.jobs,
+        "demo": options.demo or None,
+        "read": read_flags(options) or None,
+    }
     given |= {name: value for name, value in flags.items() if value is not None}
     given = parameters.check(given | ({"cache": False} if options.no_cache else {}))
     if given.get("demo") and (data := given.keys() & {"datasets", "pairs", "read"}):
@@ -182,7 +145,7 @@ def _data(options: argparse.Namespace) -> None:
     from sdpkit.data.describe import explain
     from sdpkit.data.experiment import load_each, refuse
 
-    read = _read(options)
+    read = read_flags(options)
     if options.no_label and read.setdefault("label", False) is not False:
         raise UsageError("Give either --label or --no-label.")
     if options.sources:

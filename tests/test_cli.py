@@ -11,11 +11,11 @@ import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
+from sdpkit.plan import plan
 
 from sdpkit import cli, results
 from sdpkit.cli import main
 from sdpkit.errors import UsageError
-from sdpkit.plan import plan
 
 INPUTS = Path(__file__).parent / "inputs"
 FINISH = """

@@ -1,4 +1,3 @@
-import argparse
 import subprocess
 import sys
 
@@ -7,11 +6,9 @@ import pandas as pd
 import pytest
 
 import sdpkit
-from sdpkit import DataError, UsageError, cli
+from sdpkit import DataError, UsageError, cli, rank
 from sdpkit.data import make_releases
 from sdpkit.evaluation import measure
-from sdpkit.ranking.command import add_command
-from sdpkit.ranking.tool import rank
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +24,9 @@ def command(tables, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for number, table in enumerate(tables):
         table.to_csv(f"v{number}.csv", index=False)
-    parser = argparse.ArgumentParser()
-    add_command(parser.add_subparsers(), cli._add_reading, cli._read)
 
     def run(line):
-        options = parser.parse_args(["rank", *line.split()])
+        options = cli._parser().parse_args(["rank", *line.split()])
         options.command(options)
         return capsys.readouterr().out
 

@@ -1,4 +1,6 @@
-"""Which modules to test first: the kit's own model, and the tool built on it.
+"""Which modules to test first: the kit's own model, and the tool built on it."""
 
-Nothing is imported here, so that the command line can read `command` and still start at once.
-"""
+from sdpkit.ranking.model import RiskRanker
+from sdpkit.ranking.tool import rank
+
+__all__ = ["RiskRanker", "rank"]

@@ -1,29 +1,18 @@
-"""The arguments and the handler of `sdpkit rank`. It imports nothing heavy until it runs."""
+"""The arguments and the handler of `sdpkit rank`."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import sdpkit
+from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 from sdpkit.files import write_whole
 
-ABOUT = "List the modules of a new release in the order to test them."
 HEADER = b"module,rank,score,flagged,"
 
 
-def add_command(
-    commands: Any,
-    add_reading: Callable[[Any], None],
-    read: Callable[[argparse.Namespace], dict[str, Any]],
-) -> None:
-    """Add `rank` to a parser's subcommands.
-
-    `add_reading` adds the loader's flags, which commands share, and `read` collects them.
-    """
-    parser = commands.add_parser("rank", help=ABOUT, description=ABOUT)
-    parser.set_defaults(command=lambda options: _run(options, read(options)))
-    add = parser.add_argument
+def add_arguments(add: Any) -> None:
     add("old", nargs="+", metavar="OLD", help="labelled releases, oldest first: files or names")
     add("new", metavar="NEW", help="the release to test; labels in it are never used")
     add("--out", type=Path, metavar="FILE.csv", help="write the whole list")
@@ -33,20 +22,21 @@ def add_command(
     add("--no-history", action="store_true", help="do not match modules by name with the last OLD")
     add("--top", type=int, default=15, metavar="N", help="rows to show (default: 15)")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add_reading(parser.add_argument_group("reading the files").add_argument)
+    add_flags(add)
 
 
-def _run(options: argparse.Namespace, read: dict[str, Any]) -> None:
+def rank(options: argparse.Namespace) -> None:
+    """List the modules of a new release in the order to test them."""
+    read = read_flags(options)
     if options.top < 1:
         raise UsageError(f"--top must be at least 1, got {options.top}.")
     if options.out:
         _check_out(options.out.expanduser(), [*options.old, options.new])
 
     from sdpkit.ranking.terminal import summary
-    from sdpkit.ranking.tool import rank
     from sdpkit.text import to_csv
 
-    ranking = rank(
+    ranking = sdpkit.rank(
         options.old,
         options.new,
         modules=options.modules,
