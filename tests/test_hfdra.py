@@ -144,6 +144,13 @@ def test_components_that_the_rows_lack_are_zero_columns():
             assert output.any(axis=0).tolist() == [True] * real + [False] * (4 - real)
 
 
+@pytest.mark.parametrize(("rows", "components"), [(30, 1), (79, 1), (200, 1), (200, 20)])
+def test_equal_eigenvalues_are_all_found(rows, components):
+    output = KPCA(components, standardize=False).fit_transform(np.eye(rows))
+    expected = -np.expm1(-2 / rows) * np.eye(components)
+    np.testing.assert_allclose(output.T @ output, expected, atol=1e-10)
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_constant_metric_has_no_gain_and_no_effect(data):
     X = data.X[["loc", "wmc"]].assign(flat=0.1)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy.linalg import eigh
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
@@ -51,7 +50,7 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
     rows, position, counts = _distinct(X)
     size = len(rows)
     root, share = np.sqrt(counts), counts / len(X)
-    if size > max(100, 4 * dimensions):
+    if size > max(80, 4 * dimensions):
         kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
         centre = kernel @ share
 
@@ -60,15 +59,15 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
             return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
 
         operator = LinearOperator((size, size), product, dtype=np.float64)
-        start = np.random.default_rng(0).uniform(-1, 1, size)
-        values, vectors = eigsh(operator, dimensions, which="LA", v0=start, tol=0)
+        values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
         values = values - 1
     else:
         square = _rbf(rows, rows)
         centre = square @ share
         square += share @ centre - centre - centre[:, None]
-        leading = max(size - dimensions, 0), size - 1
-        values, vectors = eigh(root[:, None] * square * root, subset_by_index=leading)
+        # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
+        values, vectors = np.linalg.eigh(root[:, None] * square * root)
+        values, vectors = values[-dimensions:], vectors[:, -dimensions:]
 
     real = values > max(1e-12 * values[-1], 1e-14 * len(X))  # the rest is rounding error
     values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
@@ -76,10 +75,21 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
     scores *= np.sign(scores[np.abs(scores).argmax(axis=0), range(len(values))])
     weights = counts[:, None] * scores / values
     weights -= np.outer(share, weights.sum(axis=0))
-    scores, weights = (
-        np.pad(a, [(0, 0), (0, dimensions - len(values))]) for a in (scores, weights)
-    )
+    zeros = np.zeros((size, dimensions - len(values)))
+    scores, weights = np.hstack([scores, zeros]), np.hstack([weights, zeros])
     return Components(rows, weights, centre @ weights), scores[position]
+
+
+def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the highest eigenvalues, rising, and their vectors."""
+    size = operator.shape[0]
+    start = np.random.default_rng(0).uniform(-1, 1, size)
+    try:
+        return eigsh(operator, wanted, which="LA", v0=start, ncv=basis, tol=0)
+    except ArpackError:  # many equal eigenvalues can stall it until the basis is larger
+        if basis == size:
+            raise
+        return _lanczos(operator, wanted, min(2 * basis, size))
 
 
 def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:

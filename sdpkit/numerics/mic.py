@@ -6,7 +6,7 @@ programming. Bounds rule out most of that work without changing the result.
 
 group : the points that share a value
 clump : a group of x that spans several rows, or a run of groups that lie in the same one
-atom : a run of clumps that no column splits
+atom : a run of clumps that no column splits. A job has p atoms and q rows.
 edges : where parts (groups, rows, clumps, atoms) start in a variable's order, and then n
 cost : a column's points times the entropy of their rows. Splitting a column never raises it.
 
@@ -120,6 +120,7 @@ def _scan(
     row_of, row_edges = np.empty((side, n), np.uint32), np.empty((side, side), np.uint32)
     rows, row_entropy = np.empty(side, np.int64), np.empty(side, np.int64)
     cells, spans = np.empty((n, 3), np.uint32), np.empty((n, 2), np.uint32)
+    spare = np.empty((2, n), np.uint32)
     clump_of, clump_edges = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
     atom_of, atom_edges = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
     counts = np.empty((ATOMS_PER_COLUMN + 1) * budget, np.uint32)
@@ -138,9 +139,7 @@ def _scan(
             score, groups = best[x, y], ranks[x, order[x, n - 1]] + 1
             if not wanted[x, y] or score > enough:
                 continue
-            filled = _cells(
-                ranks[x], edges[x], groups, ranks[y], order[y], cells, spans, atom_of, clump_of
-            )
+            filled = _cells(ranks[x], edges[x], groups, ranks[y], order[y], cells, spans, spare)
             finest = _entropy(edges[x], groups, phi) + y_entropy - phi[n]
             for cell in range(filled):
                 finest += phi[cells[cell, 2]]  # no grid holds more information than the cells do
@@ -150,10 +149,9 @@ def _scan(
                 if score > enough or min(finest, entropy) <= score * perfect[2]:
                     continue
                 p = _clumps(edges[x], groups, spans, row_of[r], clump_of, clump_edges)
-                if p > ATOMS_PER_COLUMN * columns:
-                    p = _equipartition(
-                        clump_edges, p, ATOMS_PER_COLUMN * columns, atom_of, atom_edges
-                    )
+                most = ATOMS_PER_COLUMN * columns
+                if p > most:
+                    p = _equipartition(clump_edges, p, most, atom_of, atom_edges)
                 else:
                     for t in range(p):
                         atom_of[t], atom_edges[t] = t, clump_edges[t]
@@ -203,10 +201,10 @@ def _cells(
     y_order: Index,
     cells: Index,
     spans: Index,
-    ys: Index,
-    cursor: Index,
+    spare: Index,
 ) -> int:
     """List each occupied (x group, y group) with its points, and each x group's span of y."""
+    ys, cursor = spare[0], spare[1]  # a counting sort puts the points in order of x, then y
     for g in range(uint64(groups)):
         cursor[g] = edges[g]
     for i in range(uint64(len(x))):
@@ -220,11 +218,8 @@ def _cells(
         for i in range(uint64(edges[g]), uint64(edges[g + _ONE])):
             new = ys[i] != previous
             filled, size, previous = filled + uint64(new), 1 if new else size + 1, int64(ys[i])
-            cells[filled - _ONE, 0], cells[filled - _ONE, 1], cells[filled - _ONE, 2] = (
-                g,
-                previous,
-                size,
-            )
+            last = filled - _ONE
+            cells[last, 0], cells[last, 1], cells[last, 2] = g, previous, size
     return int64(filled)
 
 
@@ -232,6 +227,7 @@ def _cells(
 def _clumps(
     edges: Index, groups: int, spans: Index, row_of: Index, clump_of: Index, clump_edges: Index
 ) -> int:
+    """Note each group's clump and the clumps' edges, and return how many there are."""
     clumps, previous = 0, -1
     for g in range(uint64(groups)):
         row = int64(row_of[spans[g, 0]])
