@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from sdpkit.report.plots import COLOURS, SOURCES
-from sdpkit.report.printed import MATCH, MISS, NOISE
+from sdpkit.report.printed import MATCH, MISS, NOISE, numbers
 from sdpkit.report.tables import MARKS
 
 _STATUS = {MATCH: "matched", NOISE: f"inside {MARKS[NOISE]}", MISS: f"outside {MARKS[MISS]}"}
@@ -29,9 +29,9 @@ def range_table(cells: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
     """Lay out compared cells: the printed number, then each protocol's mean and range."""
     columns = {}
     for protocol, part in cells.set_index(list(rows)).groupby("protocol", sort=False):
-        compared = (part["printed"] != "").any()
+        compared = (part["status"] != "").any()
         if compared:
-            columns["printed", "AUC"] = pd.to_numeric(part["printed"])
+            columns["printed", "AUC"] = numbers(part)
         for head, column in {"mean": "value", "2.5%": "low", "97.5%": "high"}.items():
             columns[protocol, head] = part[column]
         if compared:
@@ -49,7 +49,7 @@ def ranges(cells: pd.DataFrame, by: str, size: pd.Series) -> Figure:
             heights, style = part["height"] + 0.3 * shift, SOURCES[protocol]
             ax.hlines(heights, part["low"], part["high"], color=style["color"])
             ax.plot(part["value"], heights, linestyle="", markersize=4, label=protocol, **style)
-        if (printed := pd.to_numeric(rows["printed"])).notna().any():
+        if (printed := numbers(rows)).notna().any():
             ax.plot(printed, rows["height"], linestyle="", label="printed", **SOURCES["printed"])
         if name in size:
             ax.axvline(size[name], label="size alone", **_REFERENCE)
