@@ -11,10 +11,10 @@ import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
-from sdpkit.plan import plan
 
 from sdpkit import cli, results
 from sdpkit.cli import main
+from sdpkit.commands.plan import plan
 from sdpkit.errors import UsageError
 
 INPUTS = Path(__file__).parent / "inputs"

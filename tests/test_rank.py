@@ -201,5 +201,5 @@ def test_bad_options_are_refused(command, options):
 
 
 def test_the_command_imports_nothing_heavy():
-    code = "import sys, sdpkit.ranking.command; sys.exit('numpy' in sys.modules)"
+    code = "import sys, sdpkit.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
