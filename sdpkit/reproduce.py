@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
@@ -18,17 +18,13 @@ from sdpkit.errors import UsageError
 from sdpkit.files import write_whole
 from sdpkit.replay import Finished, Replay
 
+_Plan = Mapping[Path, Mapping[str, Any]]
 _Outcome = tuple[str, Finished | Exception, str]  # a notebook, its run, and how that was had
 _CLEAR = "\r\x1b[K"  # wipes a progress bar from a terminal
 
 
-def reproduce(
-    notebooks: Sequence[Path],
-    parameters: Mapping[str, Any],
-    out: Path,
-    scheduler: str | None = None,
-) -> int:
-    """Run notebooks with checked parameters, build the report, and return the exit status.
+def reproduce(notebooks: _Plan, out: Path, scheduler: str | None = None) -> int:
+    """Run each notebook with its checked parameters, build the report, and return the exit status.
 
     If one fails, the rest still finish. KeyboardInterrupt comes out once every kernel has ended.
     """
@@ -41,9 +37,8 @@ def reproduce(
     from sdpkit import site
 
     site.check_index(out)
-    at_once, parameters = _share_cores(len(notebooks), parameters)
     succeeded, index = [], None
-    with _settings(scheduler), closing(_outcomes(notebooks, parameters, at_once)) as outcomes:
+    with _settings(scheduler), closing(_outcomes(*_share_cores(notebooks))) as outcomes:
         for together in outcomes:
             placed = [_place(out, *outcome) for outcome in together]
             succeeded += placed
@@ -57,17 +52,17 @@ def reproduce(
     return int(not all(succeeded))
 
 
-def _share_cores(notebooks: int, parameters: Mapping[str, Any]) -> tuple[int, Mapping[str, Any]]:
-    """Return how many notebooks run at once, and their parameters."""
-    if notebooks == 1:
-        return 1, parameters
+def _share_cores(notebooks: _Plan) -> tuple[_Plan, int]:
+    """Return the notebooks with their numbers of workers, and how many of them run at once."""
+    if len(notebooks) == 1:
+        return notebooks, 1
     from joblib import cpu_count, effective_n_jobs
 
-    workers = effective_n_jobs(parameters.get("n_jobs", -1))
-    if parameters.get("demo"):  # its folds take less time than starting workers for them
-        return workers, {**parameters, "n_jobs": 1}
+    workers = min(effective_n_jobs(own.get("n_jobs", -1)) for own in notebooks.values())
+    if all(own.get("demo") for own in notebooks.values()):  # too small to repay starting workers
+        return {source: {**own, "n_jobs": 1} for source, own in notebooks.items()}, workers
     # One notebook's folds fill the cores while another imports or draws, if all may be used.
-    return 2 if workers >= cpu_count() > 1 else 1, parameters
+    return notebooks, 2 if workers >= cpu_count() > 1 else 1
 
 
 @contextmanager
@@ -83,11 +78,9 @@ def _settings(scheduler: str | None) -> Iterator[None]:
         yield
 
 
-def _outcomes(
-    notebooks: Sequence[Path], parameters: Mapping[str, Any], at_once: int
-) -> Generator[list[_Outcome], None, None]:
+def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None, None]:
     """Yield the runs that the cache holds, then the others as they end. Closing stops them."""
-    replays = {source: Replay(source, parameters) for source in notebooks}
+    replays = {source: Replay(source, own) for source, own in notebooks.items()}
     stored = {source: run for source in notebooks if (run := replays[source].get())}
     yield [(source.stem, run, "from the cache") for source, run in stored.items()]
     if len(stored) == len(notebooks):
@@ -102,7 +95,7 @@ def _outcomes(
         running[name] = started
         stderr = SimpleNamespace(write=partial(show, name), flush=sys.stderr.flush)
         try:
-            run = runner.execute(source, parameters, stop, stderr if sys.stderr.isatty() else None)
+            run = runner.execute(source, notebooks[source], stop, stderr)
         except (runner.NotebookError, OSError) as error:
             return name, error, ""
         finally:
@@ -110,6 +103,8 @@ def _outcomes(
         return name, run, f"in {time.perf_counter() - started:.0f} s"
 
     def show(name: str, text: str) -> None:
+        if not sys.stderr.isatty():
+            return
         if "\r" not in text:
             sys.stderr.write(text)
         elif name == next(iter(running.copy())):  # a terminal has one line for a progress bar

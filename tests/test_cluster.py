@@ -157,7 +157,7 @@ def test_a_scheduler_that_does_not_answer_is_refused_before_any_work(tmp_path, m
         silent.bind(("127.0.0.1", 0))
         for address in [f"127.0.0.1:{silent.getsockname()[1]}", "tcp://127.0.0.1:no-port"]:
             with pytest.raises(UsageError, match=f"No Dask scheduler answers at {address}"):
-                reproduce([notebooks()["banp"]], {}, tmp_path, address)
+                reproduce({notebooks()["banp"]: {}}, tmp_path, address)
     assert (capfd.readouterr(), list(tmp_path.iterdir())) == (("", ""), [])
 
 

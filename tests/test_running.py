@@ -38,7 +38,7 @@ import json, sys
 from pathlib import Path
 from sdpkit.reproduce import reproduce
 try:
-    sys.exit(reproduce([Path("toy.ipynb")], json.loads(sys.argv[1]), Path("out")))
+    sys.exit(reproduce({Path("toy.ipynb"): json.loads(sys.argv[1])}, Path("out")))
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -114,7 +114,7 @@ cells = [evaluate({"m": m}, data, n_jobs=2).scores.auc.tolist() for m in (Gaussi
 
 
 def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(empty_cache):
-    assert reproduce([toy("cells = 'earlier'")], {}, Path("out")) == 0
+    assert reproduce({toy("cells = 'earlier'"): {}}, Path("out")) == 0
     earlier, cached = contents("out"), []
     toy(FOLDS)
     Path("hold").touch()
@@ -134,7 +134,7 @@ def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(
     assert len(cached[0]) == 1 + 10
 
     Path("hold").unlink()
-    assert reproduce([Path("toy.ipynb")], {}, Path("out")) == 0
+    assert reproduce({Path("toy.ipynb"): {}}, Path("out")) == 0
     exec(FOLDS.replace("n_jobs=2", "cache=False"), uninterrupted := {})
     assert Path("out/toy/tables/cells.csv").read_text() == repr(uninterrupted["cells"])
 
@@ -196,7 +196,7 @@ def test_a_users_file_in_the_way_is_refused_and_kept():
             if mine.suffix == ".csv":
                 results.publish(folder, {"tables/a.csv": b"2", "tables/b.csv": b"2"}, RUN)
             else:
-                reproduce([toy("cells = 1")], {}, Path("out"))
+                reproduce({toy("cells = 1"): {}}, Path("out"))
         assert contents("out") == before
 
 
@@ -208,7 +208,7 @@ def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
         toy("1 / 0", "fails"),
         toy("cells = open('x', 'w').close()", "last"),
     ]
-    assert reproduce(sources, {"n_jobs": 2}, Path("out")) == 1
+    assert reproduce({each: {"n_jobs": 2} for each in sources}, Path("out")) == 1
     assert Path("out/waits/tables/cells.csv").read_text() == "True"
     assert {"last/index.html", "waits/index.html", "fails.failed.ipynb"} < set(contents("out"))
     printed = capfd.readouterr()
@@ -216,20 +216,23 @@ def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
     assert printed.out.endswith(f"Report: {Path('out/index.html').absolute()}\n")
 
 
-def test_no_more_cores_are_used_than_were_asked_for(monkeypatch):
+@pytest.mark.parametrize(
+    ("given", "at_once", "workers"),
+    [({"n_jobs": 4}, 1, 4), ({"n_jobs": 8}, 2, 8), ({"n_jobs": 4, "demo": True}, 4, 1)],
+)
+def test_no_more_of_eight_cores_are_used_than_were_asked_for(monkeypatch, given, at_once, workers):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
-    assert _share_cores(6, {"n_jobs": 4}) == (1, {"n_jobs": 4})
-    assert _share_cores(6, {"n_jobs": 8}) == (2, {"n_jobs": 8})
-    assert _share_cores(6, {"n_jobs": 4, "demo": True}) == (4, {"n_jobs": 1, "demo": True})
+    shared = dict.fromkeys("abcdef", given | {"n_jobs": workers})
+    assert _share_cores(dict.fromkeys("abcdef", given)) == (shared, at_once)
 
 
 def test_an_unchanged_notebook_is_not_executed_again(empty_cache):
     source = toy("with open('log', 'a') as log: cells = log.write('.')")
-    assert reproduce([source], {}, Path("a")) == reproduce([source], {}, Path("b")) == 0
+    assert reproduce({source: {}}, Path("a")) == reproduce({source: {}}, Path("b")) == 0
     assert (Path("log").read_text(), contents("a")) == (".", contents("b"))
     (entry,) = empty_cache.glob("results/*/*")
     entry.write_bytes(entry.read_bytes()[:-1])
-    assert reproduce([source], {}, Path("b")) == 0
+    assert reproduce({source: {}}, Path("b")) == 0
     assert Path("log").read_text() == ".."
 
 
@@ -275,7 +278,7 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
         assert (run.returncode, contents("out/toy")) == (1, earlier)
         return errors
 
-    assert reproduce([toy("cells = seed")], {}, Path("out")) == 0
+    assert reproduce({toy("cells = seed"): {}}, Path("out")) == 0
     earlier = contents("out/toy")
     (message,) = refusal(full_disk).splitlines()  # it strikes in the output folder
     assert message.startswith("sdpkit: toy: [Errno 27] File too large")
