@@ -1,11 +1,8 @@
 """The `sdpkit` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
-import logging
 import shutil
-import signal
 import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +26,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sdpkit: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        logging.getLogger("asyncio").disabled = True  # it would list the tasks left waiting
         print("sdpkit: interrupted. Run it again to resume.", file=sys.stderr)
         return 130
 
@@ -58,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="default: results, or results/demo with --demo")
     add("--jobs", metavar="N", help="worker processes (default: one per core)")
     add("--demo", action="store_true", help="use synthetic data and download nothing")
+    add("--scheduler", metavar="ADDRESS", help="run the folds on this Dask cluster")
     add("--no-cache", action="store_true", help="neither read nor store cached results")
     add_flags(add)
     add = command(_report)
@@ -86,30 +83,13 @@ def _reproduce(options: argparse.Namespace) -> int:
     declared = {name: parameters.declared(known[name]) for name in names}
     runs, remarks = plan(declared, given, named=bool(options.notebooks))
     out = (options.out or Path("results/demo" if given.get("demo") else "results")).expanduser()
-    for name in runs:
-        results.check_folder(out / name, "notebook.ipynb")
     check_data(runs)
-
-    from sdpkit import runner, site
-
-    site.check_index(out)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the kernel is stopped too
     for remark in remarks:
         print(remark)
-    finished = []
-    for name, own in runs.items():
-        print(f"{name}: running", flush=True)
-        started = time.perf_counter()
-        try:
-            runner.run_notebook(known[name], own, out)
-        except runner.NotebookError as error:
-            print(f"sdpkit: {error}", file=sys.stderr)
-        else:
-            finished.append(name)
-            print(f"{name}: done in {time.perf_counter() - started:.0f} s")
-    if finished:
-        print(f"Report: {site.build(out).absolute()}")
-    return int(finished != list(runs))
+
+    from sdpkit.reproduce import reproduce
+
+    return reproduce({known[name]: own for name, own in runs.items()}, out, options.scheduler)
 
 
 def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
@@ -136,6 +116,7 @@ def _report(options: argparse.Namespace) -> None:
     """Rebuild the HTML from executed notebooks, computing nothing."""
     from sdpkit import site
 
+    results.complete_runs(options.out.expanduser())
     print(f"Report: {site.build(options.out.expanduser()).absolute()}")
 
 

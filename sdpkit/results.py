@@ -25,6 +25,12 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     return _read(folder / "run.json")
 
 
+def complete_runs(out: Path) -> None:
+    """Finish putting in place any run under `out` whose process was killed meanwhile."""
+    for incoming in list(out.glob(f"*/{INCOMING}")):
+        read_run(incoming.parent)
+
+
 def check_folder(folder: Path, *more_names: str) -> None:
     """Refuse, before any work, a folder that is not writable or where others' files are at risk."""
     _check_writable(folder)

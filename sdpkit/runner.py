@@ -18,7 +18,6 @@ from nbclient.exceptions import DeadKernelError
 from papermill.translators import translate_parameters
 
 from sdpkit import results
-from sdpkit.files import write_whole
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # its errors are raised too
 
@@ -29,18 +28,6 @@ class NotebookError(RuntimeError):
     def __init__(self, message: str, partial: bytes = b"") -> None:
         super().__init__(message)
         self.partial = partial
-
-
-def run_notebook(source: Path, parameters: Mapping[str, Any], out: Path) -> None:
-    """Execute `source`, and publish its results as `out/<name>/`."""
-    partial = out / f"{source.stem}.failed.ipynb"
-    try:
-        run = execute(source, parameters, Event(), sys.stderr if sys.stderr.isatty() else None)
-    except NotebookError as error:
-        write_whole({partial: error.partial})
-        raise NotebookError(f"{source.stem}: {error}\nPartial notebook: {partial}") from None
-    results.publish(out / source.stem, *run)
-    partial.unlink(missing_ok=True)
 
 
 def execute(

@@ -10,20 +10,21 @@ import sys
 import time
 from contextlib import ExitStack
 
+import nbformat
 import numpy as np
 import pytest
 from distributed import Client
 from joblib import delayed
+from nbformat.v4 import new_code_cell, new_notebook
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import sdpkit
-from sdpkit import DataError, UsageError, cluster
+from sdpkit import DataError, UsageError, cli, cluster
 from sdpkit.evaluation import Protocol, evaluate
-from sdpkit.files import PACKAGE, notebooks
-from sdpkit.reproduce import reproduce
+from sdpkit.files import PACKAGE
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -117,11 +118,25 @@ def test_the_numbers_are_a_local_runs_even_if_a_worker_is_killed(dask, monkeypat
         dask.run(Cluster)
 
 
-def test_one_thread_is_used_and_a_worker_with_other_versions_is_refused(dask, tmp_path):
+def test_the_command_sends_a_notebooks_jobs_to_even_a_single_thread(dask, tmp_path, monkeypatch):
+    dask.add_workers(1)
+    code = (
+        "import os; from sdpkit.evaluation.jobs import Job, run_jobs\n"
+        "where = lambda *_: [os.getpid()]\n"
+        "raise ValueError(run_jobs(where, [Job(0, [0])], n_jobs=1, cache=False, unit=''))"
+    )
+    notebook = new_notebook(cells=[new_code_cell(code)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
+    nbformat.write(notebook, tmp_path / "toy.ipynb")
+    monkeypatch.setattr(cli, "notebooks", lambda: {"toy": tmp_path / "toy.ipynb"})
+    cli.main(["reproduce", "--scheduler", dask.address, "--out", str(tmp_path)])
+    assert f"[[{dask.workers[0].pid}]]" in (tmp_path / "toy.failed.ipynb").read_text()
+    assert not cluster.address()
+
+
+def test_a_worker_with_other_versions_is_refused(dask, tmp_path):
     dask.add_workers(1)
     cluster.check(dask.address)
-    assert set(dask.run(os.getpid)) == {dask.workers[0].pid}
-
     other = tmp_path / "other"
     shutil.copytree(PACKAGE, other / "sdpkit", ignore=shutil.ignore_patterns("__pycache__"))
     (other / "sdpkit/numerics/new.py").touch()
@@ -156,9 +171,11 @@ def test_a_scheduler_that_does_not_answer_is_refused_before_any_work(tmp_path, m
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         for address in [f"127.0.0.1:{silent.getsockname()[1]}", "tcp://127.0.0.1:no-port"]:
-            with pytest.raises(UsageError, match=f"No Dask scheduler answers at {address}"):
-                reproduce({notebooks()["banp"]: {}}, tmp_path, address)
-    assert (capfd.readouterr(), list(tmp_path.iterdir())) == (("", ""), [])
+            assert cli.main(["reproduce", "--scheduler", address, "--out", str(tmp_path)]) == 1
+            printed = capfd.readouterr()
+            (message,) = printed.err.splitlines()
+            assert message.startswith(f"sdpkit: No Dask scheduler answers at {address}")
+            assert (printed.out, list(tmp_path.iterdir())) == ("", [])
 
 
 def test_without_dask_the_error_names_the_extra(monkeypatch):

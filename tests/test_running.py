@@ -34,13 +34,9 @@ files = {{name: (stored / name).read_bytes() for name in run["files"] if name !=
 results.publish(Path(output_dir), files | {{"tables/cells.csv": repr(cells).encode()}}, run)
 """
 COMMAND = """
-import json, sys
-from pathlib import Path
-from sdpkit.reproduce import reproduce
-try:
-    sys.exit(reproduce({Path("toy.ipynb"): json.loads(sys.argv[1])}, Path("out")))
-except KeyboardInterrupt:
-    sys.exit(130)
+import pathlib, sys, sdpkit.cli
+sdpkit.cli.notebooks = lambda: {"toy": pathlib.Path("toy.ipynb")}
+sys.exit(sdpkit.cli.main(["reproduce", "--out", "out", *sys.argv[1:]]))
 """
 
 
@@ -59,12 +55,12 @@ def toy(code, name="toy"):
     return Path(f"{name}.ipynb")
 
 
-def command(before=lambda: None, **parameters):
+def command(before=lambda: None, *options):
     def prepare():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # it is ignored in the background
         before()
 
-    arguments = [sys.executable, "-c", COMMAND, json.dumps(parameters)]
+    arguments = [sys.executable, "-c", COMMAND, *options]
     return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=prepare)
 
 
@@ -118,12 +114,16 @@ def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(
     earlier, cached = contents("out"), []
     toy(FOLDS)
     Path("hold").touch()
-    for stop, status in [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)]:
+    ends = {
+        signal.SIGINT: ("sdpkit: interrupted. Run it again to resume.\n", 130),
+        signal.SIGKILL: ("", -signal.SIGKILL),
+    }
+    for stop, end in ends.items():
         with command() as run:
             wait_until(lambda: run.poll() is not None or len(list(Path().glob("held-*"))) == 2)
             (kernel,), started = run.children(), run.children(recursive=True)
             run.send_signal(stop)
-            assert (run.communicate(timeout=120)[1], run.returncode) == ("", status)
+            assert (run.communicate(timeout=120)[1], run.returncode) == end
         wait_until(lambda: all(map(has_ended, started)))  # noqa: B023
         assert not list(Path("/dev/shm").glob(f"*[-_]{kernel.pid}[-_]*"))
         assert contents("out") == earlier
@@ -172,15 +172,16 @@ def test_a_kill_at_any_step_of_publishing_never_mixes_two_runs():
         assert files.pop("tables/mine") == b"mine"
         return files.pop("run.json", None), files
 
-    ends = []
-    for folder in list(Path().glob("[0-9]*")):
-        record, files = seen(folder)
+    folders, ends = list(Path().glob("[0-9]*")), []
+    for record, files in map(seen, folders):
         assert len(set(files.values())) <= 1
         assert not record or files in (old, new)
-        listed = results.read_run(folder)["files"]
-        ends.append(seen(folder)[1])
-        assert ends[-1] in (old, new)
-        assert set(listed) == ends[-1].keys() - {"index.html"}
+    results.complete_runs(Path())
+    for folder in folders:
+        record, files = seen(folder)
+        ends.append(files)
+        assert files in (old, new)
+        assert set(json.loads(record)["files"]) == files.keys() - {"index.html"}
         results.publish(folder, {}, RUN)
         assert set(contents(folder)) == {"run.json", "tables/mine"}
     assert min(ends.count(old), ends.count(new)) > 5
@@ -272,8 +273,8 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
     def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    def refusal(before, **parameters):
-        with command(before, **parameters) as run:
+    def refusal(before, *options):
+        with command(before, *options) as run:
             errors = run.communicate()[1]
         assert (run.returncode, contents("out/toy")) == (1, earlier)
         return errors
@@ -282,11 +283,11 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
     earlier = contents("out/toy")
     (message,) = refusal(full_disk).splitlines()  # it strikes in the output folder
     assert message.startswith("sdpkit: toy: [Errno 27] File too large")
-    assert "File too large" in refusal(full_disk, seed=1).splitlines()[0]  # and in the notebook
+    assert "File too large" in refusal(full_disk, "-p", "seed", "1")  # and in the notebook
     Path("out/toy/tables").chmod(0o555)
     assert refusal(obey_permissions).endswith("tables is not a writable folder.\n")
     Path("out/toy").chmod(0o555)
-    assert "UsageError: Cannot write to out/toy" in refusal(obey_permissions)
+    assert refusal(obey_permissions).startswith("sdpkit: Cannot write to out/toy: ")
 
 
 KERNEL = """

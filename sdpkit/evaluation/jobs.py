@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cache as once
@@ -61,6 +62,8 @@ def run_jobs(
 def _finished(calls: list[Any], n_jobs: int) -> Generator[Any, None, None]:
     if address := cluster.address():
         return cluster.run(address, calls)
+    # joblib replaces a worker that has grown by 300 MB. Nothing is lost, and large tables do that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     return Parallel(
         n_jobs if len(calls) > 1 else 1,
         backend="loky",
