@@ -29,6 +29,7 @@ from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate, measure
 from sdpkit.evaluation.jobs import Job, run_jobs
 from sdpkit.evaluation.pooling import pooled
 from sdpkit.evaluation.sized_folds import AccumulatingFolds, SizedFolds
+from sdpkit.ranking import RiskRanker
 
 THREE = {"three": Protocol(StratifiedFolds(3))}
 
@@ -288,3 +289,18 @@ def test_sized_folds_follow_the_number_of_rows_and_keep_both_classes_in_training
     assert tested(np.arange(110) % 2, in_order=True) == np.arange(110).reshape(10, 11).tolist()
     sorted_by_label = (np.arange(110) < 4) * 1
     assert [sorted_by_label[f].sum() for f in tested(sorted_by_label, in_order=True)] == [1] * 4
+
+
+def test_unlabelled_rows_are_never_scored_as_clean():
+    (pair,) = load_pairs(DEMO_PAIRS[:1])
+    hidden = replace(pair, test=sdpkit.load(pair.test.source, label=False))
+    with pytest.raises(DataError, match="unlabelled rows"):
+        evaluate({"NB": GaussianNB()}, [hidden])
+
+
+def test_a_pairs_modules_keep_their_names():
+    (pair,) = load_pairs(DEMO_PAIRS[:1])
+    model = RiskRanker(random_state=0)
+    direct = model.fit(pair.learn.X, pair.learn.y).decision_function(pair.test.X)
+    assert model.history_ is not None
+    assert evaluate({"ours": model}, [pair]).predictions["score"].tolist() == direct.tolist()

@@ -1,23 +1,33 @@
 """Experiments: the fold loop and its protocols, simulated testing, measures and statistics."""
 
 from sdpkit.evaluation.bandits import BanditEvaluation, evaluate_bandits
+from sdpkit.evaluation.leaderboard import enter_bandit, score_releases
 from sdpkit.evaluation.loop import Evaluation, evaluate
 from sdpkit.evaluation.measures import at_defect_rate, measure
 from sdpkit.evaluation.percentage import PercentageSplit
+from sdpkit.evaluation.pooling import pooled
 from sdpkit.evaluation.protocol import Protocol, StratifiedFolds
-from sdpkit.evaluation.statistics import compare_with, significant, wilcoxon_p
+from sdpkit.evaluation.sized_folds import AccumulatingFolds, SizedFolds
+from sdpkit.evaluation.statistics import compare_with, friedman, significant, versus, wilcoxon_p
 
 __all__ = [
+    "AccumulatingFolds",
     "BanditEvaluation",
     "Evaluation",
     "PercentageSplit",
     "Protocol",
+    "SizedFolds",
     "StratifiedFolds",
     "at_defect_rate",
     "compare_with",
+    "enter_bandit",
     "evaluate",
     "evaluate_bandits",
+    "friedman",
     "measure",
+    "pooled",
+    "score_releases",
     "significant",
+    "versus",
     "wilcoxon_p",
 ]

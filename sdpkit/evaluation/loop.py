@@ -86,6 +86,8 @@ def evaluate(
     names = [each.name for each in data]
     if not names or len(set(names)) < len(names):
         raise UsageError(f"data must hold sets with distinct names, got {names}")
+    for each in (part for each in data for part in releases(each) if (part.y < 0).any()):
+        raise DataError(f"{each.source} has unlabelled rows, on which nothing can be measured.")
     runs = []
     for name, protocol in protocols.items():
         for repeat in range(protocol.repeats):
@@ -150,10 +152,10 @@ def _check_pair(run: _Run) -> None:
 
 
 def _whole(data: Dataset | Pair) -> Fold:
-    """Return all the rows as one table; for a pair, the learning release comes first."""
+    """Return all the rows as one table; a pair's keep their names, the learning release first."""
     parts = releases(data)
     rows = Rows(
-        pd.concat([part.X for part in parts], ignore_index=True),
+        pd.concat([part.X for part in parts], ignore_index=len(parts) == 1),
         np.concatenate([part.y for part in parts]),
         np.concatenate([np.arange(len(part.y)) for part in parts]),
     )
