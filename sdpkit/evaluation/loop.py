@@ -86,8 +86,8 @@ def evaluate(
     names = [each.name for each in data]
     if not names or len(set(names)) < len(names):
         raise UsageError(f"data must hold sets with distinct names, got {names}")
-    for each in (part for each in data for part in releases(each) if (part.y < 0).any()):
-        raise DataError(f"{each.source} has unlabelled rows, on which nothing can be measured.")
+    if hidden := [part.source for each in data for part in releases(each) if (part.y < 0).any()]:
+        raise DataError(f"{hidden[0]} has unlabelled rows, on which nothing can be measured.")
     runs = []
     for name, protocol in protocols.items():
         for repeat in range(protocol.repeats):
