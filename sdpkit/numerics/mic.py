@@ -33,7 +33,7 @@ uint64: Any = np.uint64
 Index = NDArray[np.uint32]
 Cost = NDArray[np.int64]
 Table = tuple[Index, Index, Cost, Cost]  # a job's counts, atom edges and single costs, and phi
-Work = tuple[Index, Cost, Cost]  # scratch space
+Work = tuple[Index, Index, Cost, Cost]  # scratch space
 _kernel = njit(cache=True, error_model="numpy")
 
 
@@ -126,7 +126,7 @@ def _scan(
     counts = np.empty((ATOMS_PER_COLUMN + 1) * budget, np.uint32)
     singly, costs = np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
     cheapest, least = np.zeros((side, ATOMS_PER_COLUMN * side), np.int64), np.empty(side, np.int64)
-    work = np.empty(2 * len(counts), np.uint32), costs, cheapest
+    work = np.empty(2 * len(counts), np.uint32), np.empty(side, np.uint32), costs, cheapest
 
     for y in range(variables):
         y_groups = ranks[y, order[y, n - 1]] + 1
@@ -327,7 +327,9 @@ def _split(table: Table, p: int, q: int, columns: int, size: int, work: Work, le
     own. A chosen block is cut at all its places, which can only lower the cost.
     `cheapest[width, k]` is the least cost to the end of block k, if that closes `width` columns.
     """
-    (counts, edges, singly, phi), (starts, costs, cheapest) = table, work
+    (counts, edges, singly, phi), (starts, oldest, costs, cheapest) = table, work
+    for width in range(columns + 1):
+        oldest[width] = 0
     blocks = (p - 2) // size + 2
     for k in range(1, blocks + 1):
         start = min((k - 1) * size, p - 1)
@@ -342,9 +344,15 @@ def _split(table: Table, p: int, q: int, columns: int, size: int, work: Work, le
         inside = singly[min(k * size, p - 1)] - singly[start + 1] if k < blocks else 0
         cheapest[1, k] = costs[0] + inside
         for width in range(2, columns + (k == blocks)):
-            low = _HUGE
-            for j in range(uint64(k)):
-                low = min(low, cheapest[uint64(width - 1), j] + costs[j])
+            low, fewer, first = _HUGE, uint64(width - 1), uint64(oldest[width])
+            for j in range(first, uint64(k)):
+                low = min(low, cheapest[fewer, j] + costs[j])
             cheapest[width, k] = low + inside
+            if k % 16 == 0:
+                # A start that gets here no cheaper than one column fewer does can never win again.
+                rival = cheapest[fewer, k] - inside
+                while first < k and cheapest[fewer, first] + costs[first] >= rival:
+                    first += _ONE
+                oldest[width] = first
     for width in range(columns + 1):
         least[width] = cheapest[width, blocks]
