@@ -149,8 +149,9 @@ def test_an_interrupted_run_resumes(fits, monkeypatch):
 
 def test_an_unwritable_cache_costs_only_a_warning(empty_cache):
     empty_cache.write_text("a file, not a folder")
-    with pytest.warns(UserWarning, match="not being cached"):
-        assert len(run()) == 70
+    with pytest.warns(UserWarning, match="not being cached") as warned:
+        assert len(run()) == len(run()) == 70
+    assert len(warned) == 1
 
 
 def test_a_users_own_code_is_never_stale(tmp_path, monkeypatch):

@@ -10,6 +10,8 @@ import sys
 import time
 import warnings
 from collections import defaultdict
+from functools import cache
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -18,6 +20,7 @@ import numpy as np
 import pandas as pd
 
 from sdpkit import provenance, store
+from sdpkit.files import cache_folder
 
 SAVE_EVERY = 0.5  # seconds; each save first looks at every source file
 
@@ -62,7 +65,7 @@ class Cache:
                     store.add(group, entries)
         except OSError as error:
             self._code = None
-            warnings.warn(f"Results are not being cached: {error.strerror}", stacklevel=1)
+            _warn_once(cache_folder(), error.strerror)
         self._unsaved.clear()
         self._saved_at = time.monotonic()
 
@@ -91,6 +94,11 @@ class Cache:
             parts = [self._digest(part) for part in (type(value), *value)]
             return None if None in parts else b"parts " + b"".join(filter(None, parts))
         return None if (other := fingerprint(value)) is None else f"other {other}".encode()
+
+
+@cache
+def _warn_once(folder: Path, reason: str) -> None:
+    warnings.warn(f"Results are not being cached in {folder}: {reason}", stacklevel=1)
 
 
 def fingerprint(value: Any) -> str | None:

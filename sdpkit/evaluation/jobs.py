@@ -68,6 +68,7 @@ def _finished(calls: list[Any], n_jobs: int) -> Generator[Any, None, None]:
         n_jobs if len(calls) > 1 else 1,
         backend="loky",
         return_as="generator_unordered",
+        batch_size=1,  # batches sized on quick folds would leave workers idle behind slow ones
         max_nbytes=None,  # tables go by pipe, as a killed run would leave files in shared memory
         initializer=_end_with_parent,
         initargs=(os.getpid(),),
