@@ -217,6 +217,13 @@ def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
     assert printed.out.endswith(f"Report: {Path('out/index.html').absolute()}\n")
 
 
+def test_a_kernel_that_cannot_start_says_why(capfd):
+    Path("ipykernel_launcher.py").write_text("import broken_library")
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 1
+    (message,) = capfd.readouterr().err.splitlines()
+    assert message.startswith("sdpkit: toy: the kernel failed: ModuleNotFoundError")
+
+
 @pytest.mark.parametrize(
     ("given", "at_once", "workers"),
     [({"n_jobs": 4}, 1, 4), ({"n_jobs": 8}, 2, 8), ({"n_jobs": 4, "demo": True}, 4, 1)],

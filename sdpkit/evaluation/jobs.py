@@ -50,7 +50,8 @@ def run_jobs(
         return results
     try:
         with closing(_finished(calls, n_jobs)) as finished:
-            for i, values in tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1):
+            bar = tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1, mininterval=1)
+            for i, values in bar:
                 for j, value in zip(gaps[i], values, strict=True):
                     results[i][j] = value
                 store.put(jobs[i].shared, [(jobs[i].items[j], results[i][j]) for j in gaps[i]])
