@@ -26,7 +26,9 @@ figures: $(READY)
 	$(BIN)/sdpkit reproduce --no-cache --out figures
 
 bench: $(READY)
-	$(BIN)/python benchmarks/banp_arms.py
+	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised rank_speed loader; do \
+		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 lock:

@@ -9,7 +9,7 @@ dependencies:
   - imbalanced-learn>=0.14.1
   - ipykernel>=6.29
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyterlab>=4.2
   - matplotlib-base>=3.9,<3.13
   - nbconvert-core>=7.16

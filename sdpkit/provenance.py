@@ -13,7 +13,17 @@ from sdpkit.files import PACKAGE
 
 INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
 # These parts of the package cannot change a fold's result, and no other part imports them.
-PRESENTATION = {"__main__", "cli", "commands", "replay", "report", "reproduce", "runner", "site"}
+PRESENTATION = {
+    "__main__",
+    "cli",
+    "commands",
+    "replay",
+    "report",
+    "reproduce",
+    "runner",
+    "site",
+    "style",
+}
 LIBRARIES = [
     "imbalanced-learn",
     "matplotlib",

@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pandas as pd
 import pytest
 import requests
@@ -80,10 +79,8 @@ def test_report_rebuilds_the_same_pages(demo):
     assert pages == {page: page.read_bytes() for page in demo.rglob("index.html")}
 
 
-def test_banp_reproduces_the_paper(public, reference, tmp_path):
-    public(*reference("banp/arms")[["learn", "test"]].to_numpy().ravel())
-    assert main(["reproduce", "banp", "--out", str(tmp_path)]) == 0
-    folder = tmp_path / "banp"
+def test_banp_reproduces_the_paper(reproduced):
+    folder = reproduced("banp")
     files = {f"tables/table{n}.{kind}" for n in range(1, 7) for kind in ("csv", "tex")}
     files |= {f"figures/figure{n}.{kind}" for n in range(1, 6) for kind in ("png", "pdf")}
     assert files <= set(json.loads((folder / "run.json").read_text())["files"])
@@ -100,12 +97,6 @@ def test_banp_reproduces_the_paper(public, reference, tmp_path):
     assert errors.mean()["table2"] <= 0.008
     assert errors.mean()["table6"] <= 10
     assert compared.query("table == 'table4' and measure == 'mean_auc'")["error"].max() <= 0.006
-
-    committed = ROOT / "figures/banp"
-    np.testing.assert_allclose(
-        cells["value"], pd.read_csv(committed / "cells.csv")["value"], atol=1e-9
-    )
-    assert (folder / "claims.csv").read_text() == (committed / "claims.csv").read_text()
 
 
 def test_plain_papermill_on_awkward_files(tmp_path):

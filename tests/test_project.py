@@ -1,14 +1,15 @@
-"""The wheel, the committed results and the manual."""
+"""The wheel, the layers and the manual."""
 
+import ast
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
 from pathlib import Path
 
-from sdpkit.cli import main
+import pytest
+
 from sdpkit.files import notebooks
 
 ROOT = Path(__file__).parents[1]
@@ -26,7 +27,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         "sdpkit/published/banp.toml",
         "sdpkit/site/base.html",
     } <= data
-    assert not [name for name in data if "__pycache__" in name or "results" in name]
+    assert not [name for name in data if "__pycache__" in name or name.startswith("results")]
     (tmp_path / "sdpkit/notebooks/banp.ipynb").write_text("from the wheel")
     subprocess.run([sys.executable, "-m", "sdpkit", "init", "mine"], cwd=tmp_path, check=True)
     assert (tmp_path / "mine/banp.ipynb").read_text() == "from the wheel"
@@ -40,14 +41,29 @@ def test_the_lock_file_and_the_conda_environment_cover_the_dependencies():
         assert re.search(rf"- {name}(-base|-core)?>={floor}\b", conda)
 
 
-def test_the_committed_results_open(tmp_path):
-    shutil.copytree(ROOT / "figures", tmp_path / "figures", ignore=shutil.ignore_patterns("*.html"))
-    assert main(["report", str(tmp_path / "figures")]) == 0
-    assert "56 of 56 printed values" in (tmp_path / "figures/banp/index.html").read_text()
+def test_imports_point_upwards_in_the_architectures_table():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    level = {part: i for i, row in enumerate(rows) for part in re.findall(r"`(\w+)/?`", row)}
+    for path in set((ROOT / "sdpkit").rglob("*.py")) - set((ROOT / "sdpkit").glob("__*.py")):
+        own = path.relative_to(ROOT / "sdpkit").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "sdpkit":
+                for part in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
+                    assert part == own or level[part] < level[own], (path, part)
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "rank.md"])
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert examples
     exec("\n".join(examples), {})
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor

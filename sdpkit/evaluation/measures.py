@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 
 def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
@@ -18,9 +17,11 @@ def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[s
     """
     defective, flagged = np.asarray(actual) == 1, np.asarray(predicted) == 1
     tn, fp, fn, tp = np.bincount(2 * defective + flagged, minlength=4).tolist()
-    defects, clean = tp + fn, tn + fp
-    wins = rankdata(score)[defective].sum() - defects * (defects + 1) / 2
-    return {"auc": _ratio(wins, defects * clean), **_of_counts(tp, fp, fn, tn)}
+    scores = np.asarray(score, dtype=np.float64)
+    clean = np.sort(scores[~defective])
+    wins = sum(clean.searchsorted(scores[defective], side).sum() for side in ("left", "right")) / 2
+    pairs = 0 if np.isnan(scores).any() else (tp + fn) * len(clean)
+    return {"auc": _ratio(wins, pairs), **_of_counts(tp, fp, fn, tn)}
 
 
 def at_defect_rate(scores: pd.DataFrame, rate: ArrayLike) -> pd.DataFrame:
