@@ -59,18 +59,19 @@ def check_read(read: Mapping[str, Any]) -> dict[str, Any]:
     return check_options(shared) | ({"files": own} if own else {})
 
 
-def options_by_source(sources: Sequence[str], read: Mapping[str, Any]) -> list[dict[str, Any]]:
+def options_by_source(sources: Sequence[Any], read: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return each source's options from checked ones. A file's own replace the shared ones.
 
     >>> options_by_source(["a.csv", "x/b.csv"], {"label": "y", "files": {"b.*": {"label": "z"}}})
     [{'label': 'y'}, {'label': 'z'}]
     """
-    found = [{name: read[name] for name in read if name != "files"} for _ in sources]
+    paths = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
+    found = [{name: read[name] for name in read if name != "files"} for _ in paths]
     for file, own in read.get("files", {}).items():
-        if not any(means(file, source) for source in sources):
+        if not any(means(file, path) for path in paths):
             raise UsageError(f"Options are given for {file}, which is not among the data.")
         found = [
-            each | own if means(file, s) else each for s, each in zip(sources, found, strict=True)
+            each | own if means(file, p) else each for p, each in zip(paths, found, strict=True)
         ]
     return found
 

@@ -128,8 +128,21 @@ def test_with_no_label_the_columns_named_like_one_are_not_read(read):
         f"{HEADER}\n{BODY}\n,5470,429,158,35,21.79,157.84,",
         f"{HEADER}\n{BODY}\nSum,5470,429,158,35,21.79,157.84,21\nMean,137,10.7,4,0.9,0.54,3.95,0.5",
         f"{HEADER}\n{BODY}\n\nSource: our tracker",
+        f"{HEADER}\n{BODY}\n,,,,,,,21",
+        f"{HEADER}\n{BODY}\n,,,,,,,11",
+        f"{HEADER}\n,-,-,-,-,-,-,-\n{BODY}",
+        f"{HEADER}\n{BODY}\n,137,10.7,4,0.9,0.54,3.95,21",
+        f"{HEADER}\n{BODY}\nCount,40,40,40,40,40,40,40",
+        "\n".join([*(line.partition(",")[2] for line in [HEADER, *LINES]), ",,,,,,21"]),
+        "\n".join(
+            [
+                f"name,version,name,{HEADER[7:]}",
+                "a,b,c,d,e,f,g,h,i,j",
+                *(f"q,1,{line}" for line in LINES),
+            ]
+        ),
     ],
-    ids=range(16),
+    ids=range(23),
 )
 def test_a_row_that_is_no_module_is_left_out_and_reported(read_either, text):
     data = read_either(text)
@@ -138,14 +151,39 @@ def test_a_row_that_is_no_module_is_left_out_and_reported(read_either, text):
     assert "left out" in data.notes[0]
 
 
-@pytest.mark.parametrize("name", ["Total", "Sum", "Mean", "Min", "Max", "NA"])
+@pytest.mark.parametrize("name", ["Total", "Sum", "Mean", "Min", "Max", "Count", "NA", ""])
 def test_a_class_named_like_a_summary_is_a_module(read, name):
     data = read(f"{HEADER}\n{BODY}\n{name},120,9,4,0,0.5,2.5,0")
     assert (len(data.y), data.X.index[-1]) == (41, name)
 
 
-def test_a_first_module_with_no_values_is_no_heading(read_either):
-    assert read_either("name,loc,cc,bug\nA,?,,no\nB,5,1,yes\nC,7,2,no").y.tolist() == [0, 1, 0]
+@pytest.mark.parametrize("mark", ["?", "-", "nan", "NULL", "#N/A", "1 234"])
+def test_a_first_module_with_no_plain_number_is_no_heading(read_either, mark):
+    text = f"name,loc,cc,bug\nA,{mark},,no\nB,5,1,yes\nC,7,2,no"
+    assert read_either(text, na_values=["-", "NULL", "#N/A"]).y.tolist() == [0, 1, 0]
+
+
+def test_a_module_with_no_name_and_no_values_stays_where_none_has_a_name(read):
+    assert read("loc,cc,bug\n1,2,2\n3,4,0\n,,1").y.tolist() == [1, 0, 1]
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    (folder := tmp_path / "app.parquet").mkdir()
+    for start in (0, 20):
+        BASE[start : start + 20].to_parquet(folder / f"part-{start}.parquet", index=False)
+    assert_is_base(load(folder))
+
+
+def test_the_qualified_name_is_preferred_and_a_bug_report_is_no_name():
+    table = BASE.rename(columns={"module": "LongName"})
+    assert (
+        load(table.assign(Name=BASE["module"].str[7:], Path=BASE["module"])).named_by == "LongName"
+    )
+    assert load(BASE.rename(columns={"module": "bug_id"})).named_by is None
+
+
+def test_halsteads_time_is_no_date():
+    assert "halstead_time" in load(BASE.head(1).assign(halstead_time=2000)).X
 
 
 def test_a_title_does_not_name_a_saved_index(read_either):
@@ -158,6 +196,7 @@ def test_a_title_does_not_name_a_saved_index(read_either):
         ("a,5,3,0\nb,7,2,1\n", "no header"),
         ("loc cc bug\n1 2 0\n3 4 1\n", "no comma, semicolon or tab"),
         ("loc,cc,bug\n1,2,0\n1,234,5,1\n3,4,0\n", "line 3 has 4 fields where the header has 3"),
+        ('loc\tbug\n"1"\t5\t0\n"2"\t7\t1\n', "line 2 has 3 fields.*row name"),
         ("loc,bug,remark\n1,0,\n1,234,1,\n3,0,\n", "line 3 has 4 fields"),
         ("loc;cc;bug;\n1;2;0;\n1;2;5;1;\n3;4;0;\n", "line 3 has 4 fields"),
         ("bug;loc;cc;\n0;1;2;\n1;5;\n0;3;4;\n", "line 3 has 2 fields"),
@@ -262,10 +301,13 @@ def test_a_doubtful_number_is_refused(read, text, cause):
 ROLES = {
     "metric": "default_methods debug_calls PostfixCount AvgLine segfault_handlers error_handlers "
     "NUMBEROFBUGSFOUNDUNTIL numberOfHighPriorityBugsFoundUntil: previous_bugs HALSTEAD_ERROR_EST "
-    "halstead_bugs delivered_bugs halstead_time lines_changed SimpleName NR X fix valid WMC wmc",
-    "identifier": "MODULE MODULE_ID fileid Unnamed:_0.1 version.1 level_0 StartLine author_date",
+    "halstead_bugs delivered_bugs halstead_time lines_changed SimpleName NR X fix valid WMC wmc "
+    "revision file_number num_labels LabeledStatement release_count",
+    "identifier": "MODULE MODULE_ID fileid Unnamed:_0.1 version.1 level_0 StartLine author_date "
+    "idx version_no lineno end_col_offset line_start",
     "derived from the defects": "highprioritybugs HEUBUG RealBugCount pre ERROR_DENSITY "
-    "ERROR_REPORT_IN_6_MON bug.1 post_release n_bugs",
+    "ERROR_REPORT_IN_6_MON bug.1 post_release n_bugs "
+    "label_encoded class_label target_binary label_y",
 }
 
 
@@ -280,7 +322,17 @@ def test_a_name_gives_the_role(role):
 
 @pytest.mark.parametrize(
     ("name", "first"),
-    [("X", 1), ("...1", 1), ("No.", 1), ("Last changed", 47880), ("created_at", 1.7e9)],
+    [
+        ("X", 1),
+        ("...1", 1),
+        ("No.", 1),
+        ("Sr. No.", 1),
+        ("file_index", 0),
+        ("revision", 900),
+        ("id_file", 1),
+        ("Last changed", 47880),
+        ("created_at", 1.7e9),
+    ],
 )
 def test_row_numbers_and_numeric_dates_are_identifiers(name, first):
     assert load(BASE.assign(**{name: first + BASE.index})).set_aside[name] == "identifier"
@@ -299,7 +351,9 @@ def test_keep_and_drop_override_a_role():
         load(BASE, keep="module")
 
 
-@pytest.mark.parametrize("name", ["isBuggy", "NUMDEFECTS", "contains_bug", "nbugs", "ERROR_COUNT"])
+@pytest.mark.parametrize(
+    "name", ["isBuggy", "NUMDEFECTS", "contains_bug", "nbugs", "ERROR_COUNT", "class_label"]
+)
 def test_a_label_is_found_by_its_name(name):
     assert load(BASE.rename(columns={"bug": name})).label == name
 

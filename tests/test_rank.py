@@ -7,6 +7,7 @@ import pytest
 
 import sdpkit
 from sdpkit import DataError, UsageError, cli, rank
+from sdpkit.commands.rank import HEADER
 from sdpkit.data import make_releases
 from sdpkit.evaluation import measure
 
@@ -78,6 +79,47 @@ def test_columns_are_matched_by_name(tables, ranking):
         rank(tables[1], tables[2].drop(columns="rfc"))
 
 
+def test_a_metric_that_a_release_lacks_can_be_dropped_from_all(tables):
+    old, new = [tables[0].drop(columns="rfc").assign(age=1), tables[1]], tables[2].head(5)
+    with pytest.raises(DataError, match=r"lacks.*rfc.*option drop"):
+        rank(old, new)
+    other = rank(old, new.assign(coverage=[1, 2, 3, "n/a", np.inf]), drop="rfc")
+    assert "lacks them: age, coverage." in " ".join(other.attrs["notes"])
+    with pytest.raises(DataError, match="'RFC', but case counts"):
+        rank(tables[1], new.rename(columns={"rfc": "RFC"}))
+    with pytest.raises(DataError, match="more than one column is named 'rfc'"):
+        rank(tables[1], pd.concat([new, new["rfc"]], axis=1))
+
+
+def test_a_small_release_is_read_like_the_earlier_one(tables):
+    old, new = (t.rename(columns={"name": "class", "lcom": "lines_changed"}) for t in tables[1:])
+    new = new.head(1).assign(project_name="app", lines_changed=2020)  # alone, that would be a year
+    assert rank(old, new)["module"].tolist() == new["class"].tolist()
+
+
+def test_names_that_mostly_repeat_are_still_shown(tables):
+    old, new = (table.assign(name=table["name"].str[:10]) for table in tables[1:])
+    assert rank(old, new).sort_index()["module"].tolist() == new["name"].tolist()
+
+
+@pytest.mark.parametrize("extra", [{}, {"bug": 1}, {"name": "Total", "loc": 1e6}])
+def test_a_row_that_is_no_module_does_not_shift_a_frames_positions(tables, ranking, extra):
+    other = rank(tables[1], pd.concat([pd.DataFrame([extra]), tables[2]], ignore_index=True))
+    pd.testing.assert_frame_equal(other, ranking.set_axis(ranking.index + 1))
+
+
+def test_a_copy_of_the_label_is_named(tables, ranking):
+    other = rank(tables[1].assign(severity=tables[1]["bug"]), tables[2].assign(severity=0))
+    assert "severity (AUC 1.00)" in " ".join(other.attrs["notes"])
+    assert "AUC" not in " ".join(ranking.attrs["notes"])
+
+
+def test_a_budget_for_everything(tables, ranking):
+    assert rank(*tables[1:], modules="100%").attrs["trust"] == ranking.attrs["trust"]
+    with pytest.raises(UsageError, match="give 1 or 100%"):
+        rank(*tables[1:], modules=1.0)
+
+
 def test_ties_do_not_follow_the_file(tables):
     new = tables[2].iloc[[0] * 7].assign(name=list("dgacfbe"))
     assert rank(tables[1], new)["module"].tolist() == list("abcdefg")
@@ -143,7 +185,9 @@ def test_the_command_prints_the_top_and_writes_the_list(command, ranking):
     assert [name in text for name in ranking["module"][:4]] == [True, True, True, False]
     assert "optimistic" in text and "largest first" in text
     written = pd.read_csv("out/list.csv", keep_default_na=False)
-    pd.testing.assert_frame_equal(written, ranking.reset_index(drop=True))
+    pd.testing.assert_frame_equal(
+        written, ranking.assign(row=ranking.index + 1).reset_index(drop=True)
+    )
     text = command("v0.csv v1.csv v2.csv --lines 10% --no-history --out out/list.csv")
     assert "On recall@10%loc" in text and "optimistic" not in text and "History" not in text
     text = command("synthetic/alder-1 synthetic/alder-1")
@@ -185,11 +229,14 @@ def test_names_stay_text(command, tables):
     assert set(pd.read_csv("list.csv")["module"]) == {"'=SUM(A1)", *names[1:]}
 
 
-@pytest.mark.parametrize("out", ["v1.csv", "./v2.csv", "link.csv", "v0.csv", "."])
+@pytest.mark.parametrize(
+    "out", ["v1.csv", "./v2.csv", "link.csv", "v0.csv", ".", "notes.csv", "a.xlsx"]
+)
 def test_only_an_earlier_list_is_overwritten(command, tmp_path, out):
     (tmp_path / "link.csv").symlink_to("v2.csv")
+    (tmp_path / "notes.csv").write_bytes(HEADER.replace(b"\n", b",tested by\n"))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(UsageError, match=r"is an input|not an earlier list"):
+    with pytest.raises(UsageError, match=r"is an input|not an earlier list|written as CSV"):
         command(f"v1.csv v2.csv --out {out}")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 

@@ -9,7 +9,7 @@ from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 from sdpkit.files import write_whole
 
-HEADER = b"module,rank,score,flagged,"
+HEADER = b"module,rank,score,flagged,size,cumulative_size,reasons,row\n"
 
 
 def add_arguments(add: Any) -> None:
@@ -47,14 +47,16 @@ def rank(options: argparse.Namespace) -> None:
         **read,
     )
     if options.out:
-        write_whole({options.out: to_csv(ranking, index=False)})
+        write_whole({options.out: to_csv(ranking.assign(row=ranking.index + 1), index=False)})
     unit = "modules" if options.modules else "lines" if options.lines else None
     print(summary(ranking, options.top, unit), end="\n\n")
     print(f"The whole list: {options.out}" if options.out else "For the whole list, add --out.")
 
 
 def _check_out(out: Path, sources: list[str]) -> None:
-    """Let the list replace only an earlier list."""
+    """Let the list replace only an earlier list, and not one to which columns were added."""
+    if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".tsv", ".json"):
+        raise UsageError(f"The list is written as CSV, so it cannot be named {out}.")
     if not out.exists():
         return
     if any(
@@ -65,4 +67,7 @@ def _check_out(out: Path, sources: list[str]) -> None:
         with out.open("rb") as file:
             if file.read(len(HEADER)) in (HEADER, b""):
                 return
-    raise UsageError(f"{out} exists and is not an earlier list. Remove it, or choose another name.")
+    raise UsageError(
+        f"{out} exists and is not an earlier list with the same columns. "
+        "Remove it, or choose another name."
+    )

@@ -30,10 +30,16 @@ def catalogue() -> pd.DataFrame:
     return _manifest().copy()
 
 
+@cache
+def _names() -> dict[str, str]:
+    return {
+        key: str(name) for name, file in _manifest()["file"].items() for key in (str(name), file)
+    }
+
+
 def find(name: str) -> str | None:
     """Return the catalogue name meant by `name`, which may end in the file's extension."""
-    manifest = _manifest()
-    return next(iter(manifest.index[(manifest.index == name) | (manifest["file"] == name)]), None)
+    return _names().get(name)
 
 
 def fetch(name: str) -> Path:

@@ -19,21 +19,30 @@ LABELS = re.compile(
 )
 SECOND_LABELS = re.compile(
     rf"(is|has|contains|total|n|nb|nr|noof|postrelease|post|{COUNT})*({BUG})"
-    rf"(label|flag|prone|proneness|inducing|cnt|total|{COUNT})*|errorcount"
+    rf"(label|flag|prone|proneness|inducing|cnt|total|{COUNT})*|errorcount|classlabel"
 )
-_DERIVED = re.compile(r"pre|(pre|post)release|error(count|density|reportin.*)")
+_DERIVED = re.compile(
+    r"pre|(pre|post)release|error(count|density|reportin.*)"
+    r"|(class|target|true|binary|encoded)label"
+    r"|(label|target|class)(encoded|enc|binary|bin|x|y)"
+)
 _KNOWN_EARLIER = {"until", "prior", "previous", "halstead"}
 _IDENTIFIERS = re.compile(
     r"|index|name|version|release|(end|start|begin)?(line|column)|level0|indexlevel\d+|unnamed.*"
-    r"|module|filename|classname|hash|sha|uuid|timestamp"
+    r"|module|filename|classname|hash|sha|uuid|timestamp|idx|(version|release)(no|nr|number)"
+    r"|(end)?(lineno|coloffset)|line(start|end)"
     r"|(transaction|commit|module|file|class|project|change|author|release)(id|date|hash)"
 )
-_ROW_NUMBERS = re.compile(r"X(\.\d+)?|\.\.\.\d+|(?i:no|nr|s\W*no|row\w*|file|commit)\.?")
+_ROW_NUMBERS = re.compile(
+    r"X(\.\d+)?|\.\.\.\d+|(?i:no|nr|row\w*|file|commit|record|revision|id_\w+"
+    r"|(s|sr|sl|serial|file|module|class|commit|record)[\W_]*(no|nr|number|index|idx))\.?"
+)
 _TIMES = re.compile("changed|modified|created|updated|committed|date|time|year")
 # Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds, for 1980 to 2099.
 _DATES = [(1980, 2099), (29221, 73050), (19800101, 20991231), (3e8, 4.1e9), (3e11, 4.1e12)]
 _WHOLE = r"^(0|[1-9]\d{0,14})(\.0)?$"
 _MODULE_WORDS = re.compile("name|file|path|class|module|method|function|commit(?!ter|.?m)|hash")
+_QUALIFIED = re.compile("longname|fullname|qualified|^class$")
 _INSIDE = re.compile(rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous|prior(?!it)|halstead")
 
 
@@ -73,30 +82,39 @@ def counts_rows_or_days(name: str, values: np.ndarray) -> bool:
     """Say whether a name and its numbers together mark a row number or a date."""
     if _ROW_NUMBERS.fullmatch(name) and len(values) >= 10:  # fewer may differ by chance
         return len(np.unique(values)) == len(values) and np.array_equal(values, values.round())
-    if _TIMES.search(joined(name)):
+    if _TIMES.search(joined(name)) and "halstead" not in words(name):
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         return any(first <= low and high <= last for first, last in _DATES)
     return False
 
 
-def row_names(table: Table, names: list[str]) -> pd.Index:
-    """Return the best of the named columns that tell most rows apart, or the rows' positions."""
+def naming_column(table: Table, names: list[str], repeats: bool) -> str | None:
+    """Return the best of the named columns that tell most rows apart, if any does.
+
+    With `repeats`, it is enough that a column is headed like one of modules, and varies.
+    """
     ranked = []
     for name in names:
-        cells = table.text(name)
+        cells, whole = table.text(name), joined(name)
         top = pc.max(cells).as_py()
         is_number = re.fullmatch(r"[-\d.]*", top)
-        is_id = is_number and re.search("id$|index|module|^$", joined(name))
-        is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or joined(name).endswith("date")
-        if is_date or (is_number and not is_id):
+        is_id = is_number and re.search("idx?$|index|module|^$", whole)
+        is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or whole.endswith("date")
+        if is_date or (is_number and not is_id) or re.match(f"({BUG})id", whole):
             continue
-        if (distinct := pc.count_distinct(cells).as_py()) > len(cells) / 2:
-            named = bool(_MODULE_WORDS.search(joined(name)))
-            ranked.append(((not is_number, named, distinct, bool(name), name), cells))
-    if not ranked:
+        distinct = pc.count_distinct(cells).as_py()
+        named, qualified = (bool(each.search(whole)) for each in (_MODULE_WORDS, _QUALIFIED))
+        if (most := distinct > len(cells) / 2) or (repeats and named and distinct > 1):
+            ranked.append((most, not is_number, named, distinct, qualified, name))
+    return max(ranked)[-1] if ranked else None
+
+
+def row_names(table: Table, name: str | None) -> pd.Index:
+    """Return a column as the modules' names or, with no column, the rows' positions."""
+    if name is None:
         return pd.RangeIndex(len(table.lines))
-    (is_text, *_), cells = max(ranked, key=lambda each: each[0])
-    if not is_text and pc.all(pc.match_substring_regex(cells, _WHOLE)).as_py():
+    cells = table.text(name)
+    if all(pc.all(pc.match_substring_regex(c, _WHOLE)).as_py() for c in (cells[:1], cells)):
         return pd.Index(cells.cast("float64").to_numpy().astype(int), name="module")
     return pd.Index(pd.array(cells, "str"), name="module")
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -12,7 +13,7 @@ import pandas as pd
 
 from sdpkit.data import synthetic
 from sdpkit.data.catalogue import catalogue, fetch, find
-from sdpkit.data.interpret import interpret
+from sdpkit.data.interpret import Template, interpret
 from sdpkit.data.readers import read_file, read_frame
 from sdpkit.errors import DataError, UsageError, did_you_mean
 from sdpkit.options import OPTIONS, check_options
@@ -34,6 +35,8 @@ class Dataset:
     label : the column that `y` was read from, or None for a release with no bug data.
     set_aside : why each remaining column is not a metric.
     notes : what else was decided in reading, such as the rows that were left out.
+    named_by : the column that names the modules, or None.
+    left_out : the rows that were taken out, counted from 1 as messages count them.
     """
 
     name: str
@@ -43,6 +46,8 @@ class Dataset:
     label: str | None
     set_aside: dict[str, str]
     notes: tuple[str, ...] = ()
+    named_by: str | None = None
+    left_out: tuple[int, ...] = ()
 
     @property
     def synthetic(self) -> bool:
@@ -59,11 +64,17 @@ class Dataset:
         """Return this set with the metrics of `other`, matched by name and in their order."""
         extra = [metric for metric in self.X if metric not in other.X]
         if missing := [metric for metric in other.X if metric not in self.X]:
-            reason = self.set_aside.get(missing[0])
-            hint = f" {missing[0]!r} was set aside ({reason})." if reason else ""
+            unmatched = [*extra, *(c for c in self.set_aside if c not in other.set_aside)]
+            cased = [column for column in unmatched if column.lower() == missing[0].lower()]
+            if reason := self.set_aside.get(missing[0]):
+                hint = f" {missing[0]!r} was set aside ({reason})."
+            elif cased:
+                hint = f" It has {cased[0]!r}, but case counts."
+            else:
+                hint = did_you_mean(missing[0], unmatched)
             raise DataError(
-                f"{self.source} lacks metrics that {other.source} has: {missing}."
-                + (hint or did_you_mean(missing[0], extra))
+                f"{self.source} lacks metrics that {other.source} has: {missing}.{hint} "
+                "To do without them, drop them from the files that have them with the option drop."
             )
         set_aside = self.set_aside | dict.fromkeys(extra, f"not in {other.name}")
         return replace(self, X=self.X[other.X.columns], set_aside=set_aside)
@@ -110,46 +121,66 @@ def load(
     (220, 18)
     """
     given = locals()
-    options = check_options({name: given[name] for name in OPTIONS})
+    return _load(source, check_options({name: given[name] for name in OPTIONS}), None)
+
+
+def load_like(source: Source, other: Dataset, **options: Any) -> Dataset:
+    """Load another release of a project, with the metrics of `other` and its column of names.
+
+    The roles of columns then do not hang on this release's values, which may be very few. Its
+    other columns are set aside whatever they hold, and it need not have those listed under `drop`.
+    """
+    like = Template(other.name, list(other.X), other.label, other.named_by)
+    return _load(source, check_options(options), like).matched_to(other)
+
+
+def _load(source: Source, options: dict[str, Any], like: Template | None) -> Dataset:
+    read = partial(_read, like=like)
     if isinstance(source, Dataset):
         return source
     if isinstance(source, pd.DataFrame):
-        return _read(source, "frame", FRAME, options)
+        return read(source, "frame", FRAME, options)
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
     source = os.fspath(source)
     file = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises on a name such as ~a.csv)
     book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
-    if Path(file).is_file():
+    if Path(file).is_file() or (file.rstrip("/").endswith(".parquet") and Path(file).is_dir()):
         # A user's file must not be taken for the public or synthetic set of the same name.
         taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
-        return _read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
+        return read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
     if book and Path(book[1]).is_file():
         path, sheet = Path(book[1]), book[2]
-        return _read(path, f"{path.stem} {sheet}", source, options | {"sheet": sheet})
+        return read(path, f"{path.stem} {sheet}", source, options | {"sheet": sheet})
+    what: Path | pd.DataFrame
     if source in synthetic.NAMES:
-        return _known(synthetic.release(source), Path(source).name, source, options)
-    if public := find(source):
-        return _known(path := fetch(public), path.stem, public, options)
-    hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
-    raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
-
-
-def _known(what: Path | pd.DataFrame, name: str, source: str, options: dict[str, Any]) -> Dataset:
-    """Read one of the kit's own sets, and mark it if the options change it."""
-    data = _read(what, name, source, options)
-    if not (options and data.label) or data.sha256 == _read(what, name, source, {}).sha256:
+        what, name = synthetic.release(source), Path(source).name
+    elif public := find(source):
+        what = fetch(source := public)
+        name = what.stem
+    else:
+        hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
+        raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+    # One of the kit's own sets is marked if the options change it.
+    data = read(what, name, source, options)
+    if not (options and data.label) or data.sha256 == read(what, name, source, {}).sha256:
         return data
     given = ", ".join(f"{option}={value!r}" for option, value in options.items())
     return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))
 
 
-def _read(what: Path | pd.DataFrame, name: str, source: str, options: dict[str, Any]) -> Dataset:
+def _read(
+    what: Path | pd.DataFrame,
+    name: str,
+    source: str,
+    options: dict[str, Any],
+    like: Template | None,
+) -> Dataset:
     try:
         if isinstance(what, Path):
             table = read_file(what, options.get("encoding", "UTF-8"), options.get("sheet"))
         else:
             table = read_frame(what)
-        return Dataset(name, source, *interpret(table, options))
+        return Dataset(name, source, **interpret(table, options, like))
     except (DataError, OSError) as error:
         raise DataError(f"Cannot read {source}: {error}") from None

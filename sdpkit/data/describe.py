@@ -37,6 +37,7 @@ def explain(data: Dataset) -> str:
     lines = {
         data.source: f"{facts['rows']} modules{defective if (data.y >= 0).any() else ''}",
         "Label": facts["label"],
+        "Module names": "" if data.named_by is None else data.named_by or "the unnamed column",
         f"Metrics ({facts['metrics']})": ", ".join(data.X),
         **{f"Set aside ({why})": names for why, names in _set_aside(data).items()},
         "Missing cells": f"{facts['missing']} ({by_metric})".removesuffix(" ()"),
@@ -48,8 +49,6 @@ def explain(data: Dataset) -> str:
 
 
 def _facts(data: Dataset) -> dict[str, Any]:
-    separating = [f"{metric} (AUC {auc:.2f})" for metric, auc in _separating(data)]
-    more = [f"{len(separating) - 3} more"] * (len(separating) > 3)
     rows = pd.DataFrame(np.column_stack([data.X, data.y]))
     return {
         "rows": len(data.y),
@@ -60,7 +59,7 @@ def _facts(data: Dataset) -> dict[str, Any]:
         "missing": data.X.isna().to_numpy().sum(),
         "duplicates": rows.duplicated().sum(),
         "set_aside": "; ".join(f"{why}: {names}" for why, names in _set_aside(data).items()),
-        "nearly_separating": ", ".join(separating[:3] + more),
+        "nearly_separating": nearly_separating(data),
         "notes": "; ".join(data.notes),
     }
 
@@ -72,14 +71,16 @@ def _set_aside(data: Dataset) -> dict[str, str]:
     return {reason: ", ".join(columns) for reason, columns in reasons.items()}
 
 
-def _separating(data: Dataset) -> list[tuple[str, float]]:
-    """Return the metrics that nearly separate the classes, by their values or by their gaps."""
+def nearly_separating(data: Dataset) -> str:
+    """Name the metrics that nearly separate the classes, by their values or by their gaps."""
     X, y, found = data.X.to_numpy(), data.y.to_numpy(), {}
     for metric, defective, clean in zip(data.X, X[y == 1].T, X[y == 0].T, strict=True):
         found[metric] = _auc(defective, clean)
         if np.isnan(defective).any() or np.isnan(clean).any():
             found[f"gaps in {metric}"] = _auc(1.0 * np.isnan(defective), 1.0 * np.isnan(clean))
-    return sorted((each for each in found.items() if each[1] >= NEARLY), key=lambda each: -each[1])
+    best = sorted((name for name in found if found[name] >= NEARLY), key=lambda name: -found[name])
+    more = [f"{len(best) - 3} more"] * (len(best) > 3)
+    return ", ".join([f"{name} (AUC {found[name]:.2f})" for name in best[:3]] + more)
 
 
 def _auc(defective: np.ndarray, clean: np.ndarray) -> float:

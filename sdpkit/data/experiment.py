@@ -42,11 +42,10 @@ def load_each(
     sources: Sequence[Source], options: Mapping[str, Any]
 ) -> tuple[list[Dataset | None], list[str]]:
     """Return each source's data, or None, and why any could not be read."""
-    paths = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
     frames: dict[int, str] = {}
     loaded: list[Dataset | None] = []
     problems = []
-    for source, own in zip(sources, options_by_source(paths, check_read(options)), strict=True):
+    for source, own in zip(sources, options_by_source(sources, check_read(options)), strict=True):
         frame = frames.setdefault(id(source), f"frame {len(frames) + 1}")
         try:
             data = load(source, **own)

@@ -1,7 +1,7 @@
 """Give a table's cells their meaning: modules, metrics, the label, and what is set aside."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,21 +9,38 @@ import pandas as pd
 from sdpkit.data import columns, values
 from sdpkit.data.columns import DERIVED, IDENTIFIER, TEXT
 from sdpkit.data.labels import UNLABELLED, find_label
-from sdpkit.data.summaries import find_footnotes, find_summaries
+from sdpkit.data.summaries import find_defect_totals, find_footnotes, find_summaries
 from sdpkit.data.table import MISSING, Table, unnumbered
 from sdpkit.errors import DataError, did_you_mean
 
 DROPPED = "dropped on request"
 
 
-def interpret(
-    table: Table, options: Mapping[str, Any]
-) -> tuple[pd.DataFrame, pd.Series, str | None, dict[str, str], tuple[str, ...]]:
-    """Return a `Dataset`'s X, y, label, set_aside and notes, under `load`'s checked options."""
+class Template(NamedTuple):
+    """How another release was read: its name, metrics, label, and the column that names rows."""
+
+    name: str
+    metrics: list[str]
+    label: str | None
+    named_by: str | None
+
+
+def interpret(table: Table, options: Mapping[str, Any], like: Template | None) -> dict[str, Any]:
+    """Return the fields of a `Dataset` that a table gives, under `load`'s checked options."""
     label, unlabelled = options.get("label"), options.get("unlabelled")
-    missing, keep = [*MISSING, *options.get("na_values", [])], options.get("keep", [])
+    missing = [*MISSING, *options.get("na_values", [])]
+    keep, drop = options.get("keep", []), options.get("drop", [])
+    if like:
+        keep = [c for c in table.columns if c in like.metrics or unnumbered(c) in like.metrics]
+        drop = [column for column in drop if column in table.columns]
     table = _leave_out(table, find_footnotes(table), "note")
-    roles = _roles(table, label, keep, options.get("drop", []))
+    roles = _roles(table, label, keep, drop)
+    if like and like.label in roles and label is False:
+        roles[like.label] = DERIVED
+    derived = [column for column in roles if roles[column] == DERIVED]
+    if label is False:  # labels that are not read must not keep an empty row either
+        table = table.without(table.blank(column for column in roles if column not in derived))
+    table = _leave_out(table, find_defect_totals(table, derived), "summary")
     undecided = [column for column in roles if roles[column] is None]
     numbers = values.read_numbers(table, undecided, missing, options.get("decimal"))
     identifiers = [column for column in roles if roles[column] == IDENTIFIER]
@@ -49,14 +66,28 @@ def interpret(
             roles[column] = TEXT
         elif column not in keep and columns.counts_rows_or_days(column, numbers.values[at]):
             roles[column] = IDENTIFIER
+        elif column not in keep and like:
+            roles[column] = f"not in {like.name}"
     metrics = [at for at, column in enumerate(undecided) if roles[column] is None]
     names = [undecided[at] for at in metrics]
-    _refuse_metrics(names)
+    if not (names or like):  # `matched_to` names what a release lacks
+        raise DataError("no column holds a metric")
+    _refuse_repeated(names)
     values.refuse_unread(table, numbers, metrics)
-    index = columns.row_names(table, [c for c in roles if roles[c] in (IDENTIFIER, TEXT)])
-    X = pd.DataFrame(numbers.values[metrics].T, index, names, copy=False)
-    set_aside = {column: why for column, why in roles.items() if why and column != label}
-    return X, pd.Series(y, index, name=label), label, set_aside, table.notes
+    named_by = like.named_by if like else None
+    if named_by not in roles:
+        naming = [column for column in roles if roles[column] in (IDENTIFIER, TEXT)]
+        named_by = columns.naming_column(table, naming, repeats=bool(like) and label is None)
+    index = columns.row_names(table, named_by)
+    return {
+        "X": pd.DataFrame(numbers.values[metrics].T, index, names, copy=False),
+        "y": pd.Series(y, index, name=label),
+        "label": label,
+        "set_aside": {column: why for column, why in roles.items() if why and column != label},
+        "notes": table.notes,
+        "named_by": named_by,
+        "left_out": table.left_out,
+    }
 
 
 def _roles(table: Table, label: Any, keep: list[str], drop: list[str]) -> dict[str, str | None]:
@@ -104,9 +135,7 @@ def _unlabelled(table: Table, label: str, blank: np.ndarray, choice: str | None)
     return f"unlabelled rows {fate}: {blank.sum()}"
 
 
-def _refuse_metrics(names: list[str]) -> None:
-    if not names:
-        raise DataError("no column holds a metric")
+def _refuse_repeated(names: list[str]) -> None:
     known = set(names)
     for name in names:
         if name != unnumbered(name) and unnumbered(name) in known:

@@ -24,6 +24,10 @@ SIZES = [
     "numberoflines",
     "lines",
     "size",
+    "lloc",
+    "totallines",
+    "numlines",
+    "linecount",
 ]
 
 
@@ -33,7 +37,7 @@ def find_size(metrics: Iterable[str]) -> str | None:
     >>> find_size(["AvgLine", "CountLine", "CountLineCode"]), find_size(["wmc", "blank_loc"])
     ('CountLineCode', None)
     """
-    names = {re.sub(r"[\W_]", "", name).lower(): name for name in reversed(list(metrics))}
+    names = {re.sub(r"[\W_]", "", name).lower(): name for name in sorted(metrics)}
     return next((names[size] for size in SIZES if size in names), None)
 
 

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from sdpkit.data.table import Table
-from sdpkit.data.values import WORD, Numbers
+from sdpkit.data.table import MISSING, Table
+from sdpkit.data.values import WORD, Numbers, read_numbers
 
 STATISTICS: dict[str, Callable[..., Any]] = {
     "average|avg|mean": np.nanmean,
     "median": np.nanmedian,
+    "count": lambda values, axis: np.isfinite(values).sum(axis),
     "min|minimum": np.nanmin,
     "max|maximum": np.nanmax,
     "sd|std|stdev|std dev|standard deviation": partial(np.nanstd, ddof=1),
 }
 TOTAL = r"(.* )?(sub-?)?totals?( .*)?|sum|summe|gesamt|all|overall"
+NAMELESS = 3  # with more rows that have no name, its lack says nothing
 
 
 def find_footnotes(table: Table) -> np.ndarray:
@@ -40,11 +42,13 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
     """Return a mask of the rows that sum up the others.
 
     A name alone is not enough, since a class can be called Total or Mean: the values must fit it.
+    Among named rows, one with no name is a summary if it holds the means, or no metric at all.
     """
-    worded = (numbers.kinds == WORD).any(axis=1)
+    naming = [*identifiers, *np.array(numbers.names, object)[(numbers.kinds == WORD).any(axis=1)]]
     pattern = rf"(?i)^\s*({'|'.join([TOTAL, *STATISTICS])})[\s:.]*$"
-    named = {}
-    for name in [*identifiers, *np.array(numbers.names, object)[worded]]:
+    nameless = np.flatnonzero(table.blank(naming))
+    named = dict.fromkeys(nameless if len(nameless) <= NAMELESS else [], "")
+    for name in naming:
         if (cells := table.columns[name]).type == "string":
             for row in np.flatnonzero(pc.match_substring_regex(cells, pattern).fill_null(False)):
                 named[row] = cells[row].as_py().strip().rstrip(":. ").lower()
@@ -60,6 +64,16 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
     return found
 
 
+def find_defect_totals(table: Table, derived: list[str]) -> np.ndarray:
+    """Return a mask of the rows that hold nothing but the sum of a column of defects."""
+    bare = table.blank(name for name in table.columns if name not in derived)
+    if not bare.any():
+        return bare
+    counts = read_numbers(table, derived, MISSING, None).values
+    others = np.nansum(counts[:, ~bare], axis=1, keepdims=True)
+    return bare & ((counts == others) & (others > 1)).any(axis=0)
+
+
 def _fit(name: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     telling = ~np.isnan(rows) & (np.nanmax(others, axis=1) > np.nanmin(others, axis=1))[:, None]
 
@@ -67,6 +81,8 @@ def _fit(name: str, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         rounding = np.where(rows % 1 == 0, 0.5, 0.05)
         return ~telling | (np.abs(rows - statistic(others, axis=1)[:, None]) <= rounding)
 
+    if not name:
+        return np.isnan(rows).all(axis=0) | _fit("mean", rows, others)
     for pattern, statistic in STATISTICS.items():
         if re.fullmatch(pattern, name):
             return telling.any(axis=0) & is_close(statistic).all(axis=0)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from sdpkit.errors import DataError
 MISSING = ["", "?", "NA", "NaN"]
 NO_ROWS = "it has no data rows"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+# What a module's row may hold in place of a plain number, and a row of units does not.
+_VALUE = re.compile(r"(?i)|[-?]|nan|n/?a|null|none|-?inf|true|false|#[\w/]+[!?]|#n/a|[-+−]?\d.*")
 
 
 class Row(NamedTuple):
@@ -44,7 +46,8 @@ class Table:
     separator : between the fields of a text file.
     identifiers : columns that the format itself marks as such.
     short : the columns that a line ends before.
-    notes : what was left out.
+    left_out : the `lines` of rows that were taken out.
+    notes : what was left out, in words.
     """
 
     columns: dict[str, pa.ChunkedArray]
@@ -53,6 +56,7 @@ class Table:
     separator: str = ""
     identifiers: Sequence[str] = ()
     short: dict[int, list[str]] = field(default_factory=dict)
+    left_out: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
     def where(self, row: Any) -> str:
@@ -62,6 +66,16 @@ class Table:
         """Return a column as stripped text."""
         return stripped(self.columns[name])
 
+    def blank(self, names: Iterable[str]) -> np.ndarray:
+        """Return a mask of the rows that are empty in all the named columns."""
+        found = np.ones(len(self.lines), bool)
+        for name in names:
+            cells = self.columns[name] if found.all() else self.columns[name].filter(found)
+            found[found] = _empty(cells).to_numpy()
+            if not found.any():
+                break
+        return found
+
     def without(self, rows: np.ndarray) -> "Table":
         """Return the table less the rows of a mask."""
         if not rows.any():
@@ -70,7 +84,8 @@ class Table:
             raise DataError(NO_ROWS)
         kept = pa.array(~rows)
         columns = {name: cells.filter(kept) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[~rows])
+        left_out = (*self.left_out, *self.lines[rows].tolist())
+        return replace(self, columns=columns, lines=self.lines[~rows], left_out=left_out)
 
     def noted(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))
@@ -119,14 +134,15 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 def find_header(head: Sequence[Row]) -> Header:
     """Find the column names among titles, export details, group names and units.
 
-    They are the row with the most distinct names above the first full row that holds a number.
+    They are the row with the most names above the first full row that holds a number. A name
+    that is repeated over neighbouring columns, as a group's is, counts once.
     """
     if len(head) < 2:
         raise DataError(NO_ROWS)
     half = max(map(_filled, head)) / 2
     full = [at for at, row in enumerate(head) if _filled(row) > half]
     data = next((at for at in full[1:] if count_numbers(head[at])), full[0] + 1)
-    found = max(range(data), key=lambda at: len(set(head[at].fields) - set(MISSING)))
+    found = max(range(data), key=lambda at: sum(bool(n) for n, _ in groupby(head[at].fields)))
     header = head[found]
     if _is_data(header):
         raise DataError(f"it has no header: line {header.line} holds numbers, not column names")
@@ -158,7 +174,11 @@ def from_rows(header: Header, rows: Sequence[Row], **about: Any) -> Table:
             and not (_length(fields) == named and (last_is_filled or len(fields) < usual))
         ):
             count = len(fields) - (usual - named) * (not fields[-1])
-            raise DataError(f"line {line} has {count} fields where the header has {named}")
+            hint = "; if every row starts with a row name, give that column a header"
+            raise DataError(
+                f"line {line} has {count} fields where the header has {named}"
+                + hint * (line == rows[0].line and count == usual == named + 1)
+            )
     columns = zip_longest(*(row.fields for row in rows), fillvalue="")
     cells = [pa.chunked_array([column], pa.string()) for column in columns]
     cells += [pa.chunked_array([[""] * len(rows)])] * (len(names) - len(cells))
@@ -181,17 +201,15 @@ def from_columns(
     if header.skipped:
         listed = ", ".join(map(str, header.skipped))
         table = table.noted(f"title or heading left out: {table.unit} {listed}")
-    empty = np.arange(len(lines))
-    for column in columns.values():
-        some = column if empty.size == len(lines) else column.take(empty)
-        empty = empty[pc.equal(stripped(some), "").to_numpy()]
-        if not empty.size:
-            return table
-    return table.without(np.isin(np.arange(len(lines)), empty))
+    return table.without(table.blank(columns))
 
 
 def is_blank(cells: pa.ChunkedArray) -> bool:
-    return pc.all(pc.equal(stripped(cells), "")).as_py()
+    return pc.all(_empty(cells)).as_py()
+
+
+def _empty(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(stripped(cells), "") if cells.type == pa.string() else cells.is_null()
 
 
 def _filled(row: Row) -> int:
@@ -211,11 +229,14 @@ def _is_data(row: Row) -> bool:
 
 
 def _is_heading(row: Row, header: Row, data: Sequence[Row]) -> bool:
-    """Say whether a row has no number, and names an index or has words above columns of numbers."""
-    if not any(text and name for text, name in zip(row.fields, header.fields, strict=False)):
+    """Say whether a row has no number, and is a rule, names an index or has words above numbers."""
+    if not any(
+        text.strip("-") and name for text, name in zip(row.fields, header.fields, strict=False)
+    ):
         return not count_numbers(row)
     columns = zip_longest(*(each.fields for each in data), fillvalue="")
     return not count_numbers(row) and any(
-        text not in MISSING and sum(bool(_NUMBER.fullmatch(c)) for c in column) > len(data) / 2
+        not _VALUE.fullmatch(text)
+        and sum(bool(_NUMBER.fullmatch(c)) for c in column) > len(data) / 2
         for text, column in zip(row.fields, columns, strict=False)
     )

@@ -43,6 +43,8 @@ def read_budget(modules: Amount | None, lines: Amount | None) -> Budget | None:
     if text.endswith("%"):
         if 0 < amount <= 100:
             return Budget(unit, amount / 100, relative=True)
+    elif amount == 1 and "." in text:
+        raise UsageError(f"A budget of {text} may mean one or all of the {unit}; give 1 or 100%.")
     elif 0 < amount < 1 or (amount >= 1 and amount.is_integer()):
         return Budget(unit, amount, relative=amount < 1)
     raise UsageError(

@@ -1,6 +1,5 @@
 """`sdpkit.rank`: from labelled releases and a new one to the order in which to test it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -9,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdpkit.data.dataset import Dataset, Source, load
+from sdpkit.data.dataset import Dataset, Source, load, load_like
+from sdpkit.data.describe import nearly_separating
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation.effort import can_cost, line_costs, per_line
 from sdpkit.options import check_read, options_by_source
@@ -57,7 +57,7 @@ def rank(
     if not 0 <= seed < 2**32:
         raise UsageError(f"seed must be from 0 to {2**32 - 1}, got {seed}.")
     releases, given = _load(old, new, read)
-    X = given.matched_to(releases[-1]).X
+    X = given.X
     model = fit_releases(RiskRanker(size_metric, history=history, random_state=seed), releases)
     size = model.size_metric_ if model.size_metric_ and can_cost(X[model.size_metric_]) else None
     by_lines = lines is not None
@@ -69,22 +69,28 @@ def rank(
     sizes = line_costs(X[model.size_metric_]) if size or by_lines else np.full(len(X), np.nan)
 
     risk, reasons = model.risk(X), _reasons(model, X, size if by_lines else None)
+    # A frame's empty rows and totals are not ranked, but still count as positions in it.
+    left_out = given.left_out if isinstance(new, pd.DataFrame) else ()
+    rows = np.setdiff1d(np.arange(len(X) + len(left_out)) + 1, left_out)
     unnamed = isinstance(X.index, pd.RangeIndex)
     ranking = pd.DataFrame(
         {
-            "module": [f"row {i + 1}" for i in range(len(X))] if unnamed else X.index.astype(str),
+            "module": [f"row {row}" for row in rows] if unnamed else X.index.astype(str),
             "score": per_line(risk, sizes) if by_lines else risk,
             "flagged": model.predict(X) == 1,
             "size": sizes,
             "reasons": reasons,
-        }
+        },
+        index=rows - 1,
     ).sort_values(["score", "size", "module"], ascending=[False, True, True])
     ranking.insert(1, "rank", np.arange(1, len(X) + 1))
     ranking.insert(5, "cumulative_size", ranking["size"].cumsum())
     share = 0.2
     if budget:
         costs = ranking["size"].to_numpy() if by_lines else np.ones(len(X))
-        ranking["flagged"], share = budget.covers(costs), budget.share(costs.sum())
+        ranking["flagged"] = budget.covers(costs)
+        if not ranking["flagged"].all():  # every order recalls everything within 100%
+            share = budget.share(costs.sum())
     ranking.attrs = {
         "notes": _notes(model, releases, given, size),
         "trust": estimate_trust(model, releases, size, by_lines, share),
@@ -95,20 +101,19 @@ def rank(
 def _load(
     old: Source | Sequence[Source], new: Source, read: dict[str, Any]
 ) -> tuple[list[Dataset], Dataset]:
-    """Return the labelled rows of each earlier release with the latest's metrics, and the new."""
+    """Return the labelled rows of each earlier release, and the new, all read like the latest."""
     sources = list(old) if isinstance(old, list | tuple) else [old]
-    paths = [os.fspath(s) if isinstance(s, str | os.PathLike) else "" for s in [*sources, new]]
-    *options, for_new = options_by_source(paths, check_read(read))
+    if not sources:
+        raise UsageError("Give at least one labelled earlier release.")
+    *options, for_new = options_by_source([*sources, new], check_read(read))
+    latest = load(sources[-1], **options[-1])
+    earlier = [load_like(s, latest, **own) for s, own in zip(sources[:-1], options, strict=False)]
     releases = []
-    for source, own in zip(sources, options, strict=True):
-        data = load(source, **own)
+    for data in [*earlier, latest]:
         labelled = data.y.to_numpy() >= 0
         if not labelled.any():
             raise DataError(f"{data.source} has no labels, so nothing can be learnt from it.")
         releases.append(replace(data, X=data.X[labelled], y=data.y[labelled]))
-    if not releases:
-        raise UsageError("Give at least one labelled earlier release.")
-    releases = [release.matched_to(releases[-1]) for release in releases]
     for first, second in combinations(releases, 2):
         if first.sha256 == second.sha256:
             raise DataError(f"{first.source} and {second.source} hold the same data; give it once.")
@@ -118,22 +123,8 @@ def _load(
             f"Cannot learn from {', '.join(release.source for release in releases)}: "
             f"{defective} modules are defective and {clean} clean."
         )
-    labels = [own["label"] for own in [*options, for_new] if own.get("label")]
-    data = _load_new(new, for_new, {*labels, *for_new.get("drop", [])})
-    # The loader marks a public set that options change, but leaving out its labels is no news.
-    notes = tuple(note for note in data.notes if not note.startswith("read with"))
-    return releases, replace(data, source=paths[-1] or data.source, notes=notes)
-
-
-def _load_new(source: Source, options: dict[str, Any], unread: set[str]) -> Dataset:
-    """Load a release without its labels, or the `unread` columns, which it need not have."""
-    options = options | {"label": False, "positive": None, "unlabelled": None, "drop": [*unread]}
-    try:
-        return load(source, **options)
-    except DataError as error:
-        if absent := {name for name in unread if f"no column is named {name!r}" in str(error)}:
-            return _load_new(source, options, unread - absent)
-        raise
+    unread = [*for_new.get("drop", []), *filter(None, [for_new.get("label")])]
+    return releases, load_like(new, latest, **for_new | {"label": False, "drop": unread})
 
 
 def _reasons(model: RiskRanker, X: pd.DataFrame, cost: str | None) -> list[str]:
@@ -171,8 +162,16 @@ def _notes(model: RiskRanker, old: list[Dataset], new: Dataset, size: str | None
     notes.append(f"Metrics: {latest.X.shape[1]}. Size: {size or 'none'}.")
     if latest.set_aside:
         notes[-1] += f" Set aside: {', '.join(name or 'unnamed' for name in latest.set_aside)}."
-    if unused := [metric for metric in new.X if metric not in latest.X]:
+    extra = f"not in {latest.name}"
+    if unused := {
+        c: None for each in [*old, new] for c, why in each.set_aside.items() if why == extra
+    }:
         notes.append(f"Not used, as {latest.source} lacks them: {', '.join(unused)}.")
+    if separating := nearly_separating(latest):
+        notes.append(
+            f"Nearly separating in {latest.source}: {separating}. A metric that copies the label "
+            "spoils the list and flatters its trust; set it aside with the option drop."
+        )
     if model.history_ and names is not None:
         known = (model.history_.find(names) >= 0).sum()
         notes.append(f"History: {known:,} of {len(names):,} modules are named in {latest.source}.")
@@ -180,11 +179,10 @@ def _notes(model: RiskRanker, old: list[Dataset], new: Dataset, size: str | None
         notes.append("History: not used, as it needs module names in every release.")
     if size and (gaps := new.X[size].isna().sum()):
         notes.append(f"Modules with no size, which count as the median: {gaps:,}.")
-    X = new.X[latest.X.columns].to_numpy()
     notes += [
         f"{new.source} has the very metrics of {release.source}, "
         "so the list recalls its known defects."
         for release in old
-        if np.array_equal(release.X, X, equal_nan=True)
+        if np.array_equal(release.X, new.X, equal_nan=True)
     ]
     return notes
