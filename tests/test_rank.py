@@ -120,6 +120,13 @@ def test_a_budget_for_everything(tables, ranking):
         rank(*tables[1:], modules=1.0)
 
 
+def test_the_order_of_the_earlier_release_changes_nothing(tables):
+    shuffled = tables[0].sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
+    plain, other = rank(tables[0], tables[2]), rank(shuffled, tables[2])
+    pd.testing.assert_frame_equal(plain, other)
+    assert plain.attrs["trust"] == other.attrs["trust"]
+
+
 def test_ties_do_not_follow_the_file(tables):
     new = tables[2].iloc[[0] * 7].assign(name=list("dgacfbe"))
     assert rank(tables[1], new)["module"].tolist() == list("abcdefg")

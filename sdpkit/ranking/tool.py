@@ -113,7 +113,7 @@ def _load(
         labelled = data.y.to_numpy() >= 0
         if not labelled.any():
             raise DataError(f"{data.source} has no labels, so nothing can be learnt from it.")
-        releases.append(replace(data, X=data.X[labelled], y=data.y[labelled]))
+        releases.append(_sorted(replace(data, X=data.X[labelled], y=data.y[labelled])))
     for first, second in combinations(releases, 2):
         if first.sha256 == second.sha256:
             raise DataError(f"{first.source} and {second.source} hold the same data; give it once.")
@@ -124,7 +124,15 @@ def _load(
             f"{defective} modules are defective and {clean} clean."
         )
     unread = [*for_new.get("drop", []), *filter(None, [for_new.get("label")])]
-    return releases, load_like(new, latest, **for_new | {"label": False, "drop": unread})
+    given = load_like(new, latest, **for_new | {"label": False, "drop": unread})
+    return releases, replace(given, X=given.X.sort_index(axis=1))
+
+
+def _sorted(data: Dataset) -> Dataset:
+    """Put rows and columns in an order that the file's cannot change, as the trees draw by it."""
+    X = data.X.sort_index(axis=1)
+    order = np.lexsort([data.y, pd.util.hash_pandas_object(X, index=False)])
+    return replace(data, X=X.iloc[order], y=data.y.iloc[order])
 
 
 def _reasons(model: RiskRanker, X: pd.DataFrame, cost: str | None) -> list[str]:
@@ -179,10 +187,11 @@ def _notes(model: RiskRanker, old: list[Dataset], new: Dataset, size: str | None
         notes.append("History: not used, as it needs module names in every release.")
     if size and (gaps := new.X[size].isna().sum()):
         notes.append(f"Modules with no size, which count as the median: {gaps:,}.")
+    in_order = _sorted(new).X
     notes += [
         f"{new.source} has the very metrics of {release.source}, "
         "so the list recalls its known defects."
         for release in old
-        if np.array_equal(release.X, new.X, equal_nan=True)
+        if np.array_equal(release.X, in_order, equal_nan=True)
     ]
     return notes
