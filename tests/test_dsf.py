@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,8 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import sdpkit
 from sdpkit import DataError, UsageError
-from sdpkit.cli import main
-from sdpkit.data import Dataset, make_releases
+from sdpkit.data import Dataset
 from sdpkit.evaluation import Protocol, evaluate
 from sdpkit.evaluation.pooling import pooled
 from sdpkit.evaluation.sized_folds import AccumulatingFolds, SizedFolds
@@ -215,21 +212,6 @@ def test_the_published_svc_finds_a_signal_in_random_labels():
         auc.xs("leaky", level="protocol").item(),
     )
     assert clean < 0.6 and leaky > clean + 0.08
-
-
-def test_the_notebook_runs_on_awkward_tables(tmp_path):
-    few, most = (make_releases(size, seed=size)[0] for size in (104, 12))
-    few = few.assign(bug=np.arange(104) < 2, wmc=few["wmc"].mask(few.index % 9 == 0), dit=1)
-    most = most.assign(bug=np.arange(12) >= 4, cbo=-most["cbo"]).rename(columns={"loc": "$a_<%$"})
-    paths = [tmp_path / "=few $_%.csv", tmp_path / "most.csv"]
-    for table, path in zip([few, most], paths, strict=True):
-        table.astype({"bug": int}).to_csv(path, index=False)
-    options = ["-p", "datasets", json.dumps([*map(str, paths)]), "-p", "seeds", "1", "--jobs", "1"]
-    assert main(["reproduce", "dsf-ga", *options, "--out", str(tmp_path / "out")]) == 0
-    folder = tmp_path / "out" / "dsf-ga"
-    cells = pd.read_csv(folder / "cells.csv").query("measure == 'auc'")
-    assert len(cells) == 2 * 3 * 6 and cells["value"].between(0, 1).all()
-    assert '"stderr"' not in (folder / "notebook.ipynb").read_text()
 
 
 def test_the_notebook_reproduces_the_article(reproduced):

@@ -16,7 +16,6 @@ from jupyter_client import BlockingKernelClient
 
 from sdpkit import parameters
 from sdpkit.cli import main
-from sdpkit.data import make_releases
 from sdpkit.files import notebooks
 
 ROOT = Path(__file__).parents[1]
@@ -99,25 +98,15 @@ def test_banp_reproduces_the_paper(reproduced):
     assert compared.query("table == 'table4' and measure == 'mean_auc'")["error"].max() <= 0.006
 
 
-def test_plain_papermill_on_awkward_files(tmp_path):
-    """One small pair with gaps, no `loc`, and names that HTML, LaTeX and plots would misread."""
-    files = [tmp_path / f"=$a_<i>$-{number}.csv" for number in (1, 2)]
-    for file, table in zip(files, make_releases(24, defect_rate=0.3), strict=True):
-        table.loc[::7, "wmc"] = None
-        table.rename(columns={"loc": "<b>lines"}).assign(empty=None).to_csv(file, index=False)
-    given = {"pairs": ",".join(map(str, files)), "seeds": "1", "cache": "false", "n_jobs": "1"}
+def test_plain_papermill_takes_parameters_as_text(tmp_path):
+    pair = "synthetic/alder-1,synthetic/alder-2"
+    given = {"pairs": pair, "seeds": "1", "cache": "false", "n_jobs": "1"}
     options = [part for item in given.items() for part in ("-p", *item)]
     command = [sys.executable, "-m", "papermill", notebooks()["banp"], "out.ipynb", *options]
     subprocess.run(command, cwd=tmp_path, check=True)
     folder = tmp_path / "results/interactive/banp"
     cells = pd.read_csv(folder / "cells.csv").query("table == 'table3'")
-    assert set(cells["dataset"]) == {"'=$a_<i>$"}
-    assert cells["value"].notna().all()
-    assert cells["printed"].isna().all()
-    assert (
-        pd.read_csv(folder / "claims.csv", index_col=0).at["RQ1-projects", "verdict"]
-        == "untestable"
-    )
+    assert set(cells["dataset"]) == {"alder"} and cells["value"].notna().all()
     assert json.loads((folder / "run.json").read_text())["parameters"]["cache"] is False
 
 

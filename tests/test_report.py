@@ -1,10 +1,11 @@
 import json
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
 from sdpkit import UsageError, parameters, results
-from sdpkit.report import Check, over_seeds, tables
+from sdpkit.report import Check, mean_over, over_seeds, plots, tables
 from sdpkit.report.claims import judge
 from sdpkit.report.printed import Paper
 from sdpkit.text import to_csv
@@ -55,6 +56,7 @@ def test_two_protocols_stand_beside_one_printed_number():
     [
         ({"sources": {"ant": ["jureczko/ant-1.5", "jureczko/ant-1.6"]}}, "Not the paper's data."),
         ({"settings": {"repeats": 5}}, "repeats is 5 (paper: 40)"),
+        ({"sources": {"mine": ["a.csv"]}, "settings": {"repeats": 5}}, "data or settings: repeats"),
         ({"table": "table5", "dataset": "all", "measure": "mean_auc"}, "1 of the paper's 14"),
     ],
 )
@@ -68,6 +70,28 @@ def test_over_seeds_shows_the_first_seed():
     index = pd.MultiIndex.from_product([["b", "a"], range(3, 204)], names=["dataset", "seed"])
     summary = over_seeds(pd.Series(range(402), index))
     assert summary.reset_index().values.tolist() == [["b", 0, 5, 195], ["a", 201, 206, 396]]
+    assert mean_over("seed", pd.Series(range(402), index))["value"].tolist() == [100, 301]
+
+
+@pytest.mark.parametrize(
+    ("sources", "places"),
+    [
+        ({"kc1": ["nasa-promise/kc1"], "cm1": ["cm1.csv"], "a": ["a.csv"]}, [2, 4, 5]),
+        ({"pc1": ["pc1.csv"], "a": ["a.csv"]}, [0, 1]),
+    ],
+)
+def test_only_the_papers_sets_get_its_table_numbers(sources, places):
+    assert Paper("semi-supervised").places(sources) == dict(zip(sources, places, strict=True))
+
+
+def test_dots_stay_in_their_own_row():
+    protocols = ["as published", "as described", "leak-free"]
+    cells = pd.DataFrame({"protocol": protocols, "value": 0.7, "low": 0.6, "high": 0.8})
+    figure = plots.dots(cells.assign(method="a", printed="0.7"), "method", "AUC")
+    heights = {line.get_label(): line.get_ydata()[0] for line in figure.axes[0].lines}
+    plt.close(figure)
+    assert heights["printed"] == heights["as published"] == -heights["leak-free"]
+    assert 0 < heights["leak-free"] < 1 / 3
 
 
 @pytest.mark.parametrize(
@@ -82,6 +106,24 @@ def test_over_seeds_shows_the_first_seed():
 )
 def test_verdicts(outcomes, verdict):
     assert judge([Check("x", outcome) for outcome in outcomes])[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("main", "qualifier", "verdict"),
+    [
+        (True, True, "holds"),
+        (True, False, "partly"),
+        (False, True, "fails"),
+        (None, True, "untestable"),
+    ],
+)
+def test_a_qualifier_cannot_carry_a_claim(main, qualifier, verdict):
+    assert judge([Check("x", main), Check("y", qualifier, qualifies=True)])[0] == verdict
+
+
+def test_evidence_counts_what_was_repeated():
+    draws = pd.Series([True, False, True]).rename_axis("draw")
+    assert judge([Check("x", draws)])[1] == "x: true in 2 of 3 draws."
 
 
 def test_names_stay_text():

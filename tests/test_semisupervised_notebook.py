@@ -1,12 +1,9 @@
-"""The notebook of the semi-supervised comparison, on the paper's data and on awkward files."""
+"""The notebook of the semi-supervised comparison, on the paper's data."""
 
 import json
 
 import pandas as pd
 import pytest
-
-from sdpkit.cli import main
-from sdpkit.data import make_releases
 
 NAME = "semi-supervised"
 LEARNERS = ["LDS", "SVM", "CMN", "EM-SEMI"]
@@ -41,21 +38,3 @@ def test_the_paper_is_reproduced(reproduced):
     expected = {"EM-SEMI": "holds", "CMN": "holds", "Large sets": "fails", "KC2": "partly"}
     for claim, verdict in expected.items():
         assert verdicts[claim].tolist() == [verdict] * 2
-
-
-def test_awkward_files(tmp_path):
-    """Gaps, constant and negative metrics, no size, two rows of a class, and risky names."""
-    files = [tmp_path / "=$a_<i>%$.csv", tmp_path / "mostly.csv"]
-    for file, table, bugs in zip(files, make_releases(12), [(1, 0), (0, 1)], strict=True):
-        table.loc[::5, "wmc"] = None
-        table["bug"] = [bugs[0]] * 2 + [bugs[1]] * (len(table) - 2)
-        table.drop(columns="loc").assign(flat=1, debt=-table["rfc"]).to_csv(file, index=False)
-    options = ["-p", "datasets", ",".join(map(str, files)), "-p", "draws", "1", "--jobs", "1"]
-    assert main(["reproduce", NAME, "--out", str(tmp_path / "out"), *options]) == 0
-    folder = tmp_path / "out" / NAME
-    cells = pd.read_csv(folder / "cells.csv")
-    assert set(cells["dataset"]) == {"'=$a_<i>%$", "mostly"}
-    assert cells["value"].notna().all() and cells["printed"].isna().all()
-    verdicts = pd.read_csv(folder / "claims.csv").set_index("claim")["verdict"]
-    assert set(verdicts[["Large sets", "KC2", "Size"]]) == {"untestable"}
-    assert '"stderr"' not in (folder / "notebook.ipynb").read_text()

@@ -2,7 +2,17 @@
 
 from sdpkit.report import diagrams, plots
 from sdpkit.report.claims import Check, spread
-from sdpkit.report.printed import agreement, numbers, over_seeds
+from sdpkit.report.printed import agreement, mean_over, numbers, over_seeds
 from sdpkit.report.report import Report
 
-__all__ = ["Check", "Report", "agreement", "diagrams", "numbers", "over_seeds", "plots", "spread"]
+__all__ = [
+    "Check",
+    "Report",
+    "agreement",
+    "diagrams",
+    "mean_over",
+    "numbers",
+    "over_seeds",
+    "plots",
+    "spread",
+]

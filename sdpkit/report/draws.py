@@ -9,20 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from sdpkit.report.plots import COLOURS, SOURCES
+from sdpkit.report.plots import COLOURS, mark_cells
 from sdpkit.report.printed import MATCH, MISS, NOISE, numbers
 from sdpkit.report.tables import MARKS
 
 _STATUS = {MATCH: "matched", NOISE: f"inside {MARKS[NOISE]}", MISS: f"outside {MARKS[MISS]}"}
 _REFERENCE: dict[str, Any] = {"color": "#777777", "linestyle": "--", "linewidth": 1}
-
-
-def over_draws(values: pd.Series) -> pd.DataFrame:
-    """Reduce results with a `draw` level to their mean `value` and their central 95%."""
-    groups = values.groupby([level for level in values.index.names if level != "draw"], sort=False)
-    return pd.DataFrame(
-        {"value": groups.mean(), "low": groups.quantile(0.025), "high": groups.quantile(0.975)}
-    )
 
 
 def range_table(cells: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
@@ -42,19 +34,11 @@ def range_table(cells: pd.DataFrame, rows: Sequence[str]) -> pd.DataFrame:
 def ranges(cells: pd.DataFrame, by: str, size: pd.Series) -> Figure:
     """Plot compared cells, a panel for each data set, with the AUC of `size` where it has one."""
     labels = list(cells[by].unique())
-    cells = cells.assign(height=cells[by].map(labels.index))
     figure, panels = _panels(cells, "dataset", 0.6 + 0.3 * len(labels), "AUC", "")
     for ax, name, rows in panels:
-        for shift, (protocol, part) in enumerate(rows.groupby("protocol", sort=False)):
-            heights, style = part["height"] + 0.3 * shift, SOURCES[protocol]
-            ax.hlines(heights, part["low"], part["high"], color=style["color"])
-            ax.plot(part["value"], heights, linestyle="", markersize=4, label=protocol, **style)
-        if (printed := numbers(rows)).notna().any():
-            ax.plot(printed, rows["height"], linestyle="", label="printed", **SOURCES["printed"])
+        mark_cells(ax, rows, by, labels, markersize=4)
         if name in size:
             ax.axvline(size[name], label="size alone", **_REFERENCE)
-        ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.3, -0.5))
-        ax.grid(axis="y", visible=False)
     return _with_legend(figure)
 
 

@@ -1,11 +1,12 @@
 """The style of every figure, and the drawings that take more than a few lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sdpkit.report.printed import numbers
@@ -43,24 +44,36 @@ def dots(cells: pd.DataFrame, by: str, xlabel: str | Mapping[str, str]) -> Figur
 
     With an `xlabel` for each of several measures, each has a panel.
     """
-    labels, protocols = list(cells[by].unique()), list(cells["protocol"].unique())
-    cells = cells.assign(height=cells[by].map(labels.index))
+    labels = list(cells[by].unique())
     panels = {None: xlabel} if isinstance(xlabel, str) else xlabel
     size = 6.5 + len(panels), 1.2 + 0.3 * len(labels)
     figure, axes = plt.subplots(1, len(panels), figsize=size, sharey=True, squeeze=False)
     for ax, (measure, label) in zip(axes[0], panels.items(), strict=True):
-        shown = cells if measure is None else cells[cells["measure"] == measure]
-        for i, protocol in enumerate(protocols):
-            part, style = shown[shown["protocol"] == protocol], SOURCES[protocol]
-            height = part["height"] + 0.2 * i
-            ax.hlines(height, part["low"], part["high"], color=style["color"])
-            ax.plot(part["value"], height, linestyle="", label=protocol, **style)
-        if (printed := numbers(shown)).notna().any():
-            ax.plot(printed, shown["height"], ls="", ms=7, label="printed", **SOURCES["printed"])
+        mark_cells(ax, cells if measure is None else cells[cells["measure"] == measure], by, labels)
         ax.set(xlabel=label)
-    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.3, -0.5))
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure
+
+
+def mark_cells(
+    ax: Axes, cells: pd.DataFrame, by: str, labels: Sequence[str], markersize: float = 5.5
+) -> None:
+    """Draw compared cells in a band for each of `labels`, which holds a line for each protocol."""
+    protocols = cells["protocol"].unique()
+    shifts = {name: 0.27 * (i - (len(protocols) - 1) / 2) for i, name in enumerate(protocols)}
+    row = cells[by].map(labels.index).to_numpy()
+    for protocol, shift in shifts.items():
+        own, style = (cells["protocol"] == protocol).to_numpy(), SOURCES[protocol]
+        part, height = cells[own], row[own] + shift
+        ax.hlines(height, part["low"], part["high"], color=style["color"])
+        ax.plot(part["value"], height, ls="", ms=markersize, label=protocol, **style)
+    if (printed := numbers(cells)).notna().any():
+        height = row + shifts.get("as published", 0)
+        ax.plot(printed, height, ls="", ms=markersize + 1.5, label="printed", **SOURCES["printed"])
+    for odd in range(1, len(labels), 2):
+        ax.axhspan(odd - 0.5, odd + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
+    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.6))
+    ax.grid(False, axis="y")
 
 
 def lines(table: pd.DataFrame, xlabel: str, ylabel: str) -> Figure:

@@ -46,7 +46,8 @@ class Paper:
         if not self._datasets:
             return ""
         if changed:
-            return f"Not the paper's settings: {', '.join(changed)}. No number is compared with it."
+            what = "settings" if len(same) == len(sources) else "data or settings"
+            return f"Not the paper's {what}: {', '.join(changed)}. No number is compared with it."
         if len(same) == len(sources) == len(self._datasets):
             self._comparable = self._cells
             return ""
@@ -57,6 +58,15 @@ class Paper:
             f"Not the paper's data alone or in full: this run has {len(sources)} sets, and "
             f"{len(same)} of the paper's {len(self._datasets)}. Only those are compared with it."
         )
+
+    def places(self, sources: Mapping[str, list[str]]) -> dict[str, int]:
+        """Number sets from 0. The paper's own keep their places, and any others follow them all."""
+        others = [name for name in sources if sources[name] != self._datasets.get(name)]
+        theirs = list(self._datasets) if len(others) < len(sources) else []
+        return {
+            name: len(theirs) + others.index(name) if name in others else theirs.index(name)
+            for name in sources
+        }
 
     def compare(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Add each cell's `printed` text, its `status`, and its value `shown` the paper's way.
@@ -88,12 +98,20 @@ def decimals(printed: str) -> int:
     return len(printed.partition(".")[2])
 
 
+def mean_over(level: str, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    """Reduce results over an index `level` to their mean `value` and their central 95%."""
+    long = values.stack() if isinstance(values, pd.DataFrame) else values
+    groups = long.groupby([name for name in long.index.names if name != level], sort=False)
+    return pd.DataFrame(
+        {"value": groups.mean(), "low": groups.quantile(0.025), "high": groups.quantile(0.975)}
+    )
+
+
 def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """Reduce results with a `seed` level to the first seed's `value` and the central 95% of all."""
     long = values.stack() if isinstance(values, pd.DataFrame) else values
-    groups = long.groupby([level for level in long.index.names if level != "seed"], sort=False)
     first = long.xs(long.index.unique("seed").min(), level="seed")
-    return first.to_frame("value").assign(low=groups.quantile(0.025), high=groups.quantile(0.975))
+    return mean_over("seed", long).assign(value=first)
 
 
 def agreement(cells: pd.DataFrame, subject: str = "") -> str:
@@ -104,7 +122,7 @@ def agreement(cells: pd.DataFrame, subject: str = "") -> str:
     count = cells["status"].value_counts().reindex([MATCH, NOISE, MISS], fill_value=0)
     sentence = f"{count[MATCH]} of {len(cells)} printed values are matched to their last digit."
     if count[NOISE]:
-        sentence += f" Not matched, but inside the central 95% of our seeds (°): {count[NOISE]}."
+        sentence += f" Not matched, but inside the central 95% of our runs (°): {count[NOISE]}."
     if count[MISS]:
         sentence += f" Missed (†): {count[MISS]}."
     sizes = numbers(cells).abs().groupby(cells["measure"]).max()  # shares and per cents do not mix

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 from sdpkit import parameters as rules
 from sdpkit import provenance, results
-from sdpkit.data import Dataset, Pair, describe
+from sdpkit.data import Dataset, Pair, describe, find_size
 from sdpkit.data.pairs import releases
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
@@ -41,6 +41,7 @@ class Report:
     Attributes
     ----------
     parameters : the checked parameters, as attributes.
+    places : after `use`, each set's position from 0, for a paper that has a table per set.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Report:
         self.name, self.parameters = name, SimpleNamespace(**self._parameters)
         self._paper, self._started = Paper(name), time.perf_counter()
         self._protocol = protocol
+        self.places: dict[str, int] = {}
         self._data: dict[str, str] = {}
         self._synthetic, self._notice = False, ""
         self._files: dict[str, bytes] = {}
@@ -67,9 +69,22 @@ class Report:
         sources = {name: [each.source for each in group] for name, group in parts.items()}
         self._notice = self._paper.limit_to({} if self._synthetic else sources, self._parameters)
         self._notice = SYNTHETIC if self._synthetic else self._notice
+        self.places = self._paper.places(sources)
         self.say(self._notice)
         tables_read = {each.source: each for group in parts.values() for each in group}
         self.table("data", describe(tables_read.values()), "How each table was read.", digits=1)
+
+    def has_size(self, data: Sequence[Dataset | Pair]) -> bool:
+        """Return whether every set has the `size_metric`, or one named like a size. Say if not."""
+        metric = self._parameters.get("size_metric")
+        tables_of = {each.name: releases(each)[0].X for each in data}
+        if lacking := [name for name, X in tables_of.items() if (metric or find_size(X)) not in X]:
+            named = f"named {metric}" if metric else "named like a size"
+            self.say(
+                f"Size alone is left out, as no metric is {named} in {', '.join(lacking)}. "
+                "Set size_metric to a metric that every set has."
+            )
+        return not lacking
 
     def say(self, text: str) -> None:
         """Show a sentence that code has written."""
