@@ -5,9 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sdpkit.cli import main
-from sdpkit.data import make_releases
-
 PROTOCOLS = ["as published", "leak-free"]
 
 
@@ -51,29 +48,4 @@ def test_all_17_claims_have_a_verdict_under_both_protocols(folder):
     assert list(verdicts.index) == list(product([f"C{n}" for n in range(1, 18)], PROTOCOLS))
     assert set(verdicts) == {"holds", "partly", "fails"}
     assert verdicts["C5"].tolist() == ["holds", "fails"]
-
-
-@pytest.mark.parametrize("smote_first", ["false", "true"])
-def test_awkward_tables_of_a_users_own(tmp_path, smote_first):
-    table = make_releases(40, defect_rate=0.4)[0][["wmc", "cbo", "loc", "cam", "bug"]]
-    gaps = table.assign(loc=table["loc"].mask(table.index % 5 == 0), cbo=-table["cbo"], flat=1)
-    tables = {
-        "two_$%<=": gaps.assign(bug=table.index < 2).rename(columns={"wmc": "=a_$b$<c%"}),
-        "one_metric": table[["cam"]].assign(bug=table.index > 2),
-    }
-    for name, each in tables.items():
-        each.astype({"bug": int}).to_csv(tmp_path / f"{name}.csv", index=False)
-    names = [*tables][: 1 if smote_first == "true" else 2]
-    datasets = json.dumps([str(tmp_path / f"{name}.csv") for name in names])
-    options = {"datasets": datasets, "folds": "2", "smote_first": smote_first}
-    arguments = [part for option in options.items() for part in ("-p", *option)]
-    assert (
-        main(["reproduce", "hfdra", "--jobs", "1", "--out", str(tmp_path / "out"), *arguments]) == 0
-    )
-
-    folder = tmp_path / "out" / "hfdra"
-    assert '"stderr"' not in (folder / "notebook.ipynb").read_text()
-    assert values(folder, "scores", "dataset", "method").notna().all(axis=None)
-    verdicts = pd.read_csv(folder / "claims.csv").groupby("claim")["verdict"].agg(set)
-    assert verdicts[["C5", "C6", "C7", "C8"]].tolist() == [{"untestable"}] * 4
-    assert "untestable" not in verdicts["C3"]
+    assert verdicts["C8", "leak-free"] == "fails"  # no lead over anyone, KPCA included

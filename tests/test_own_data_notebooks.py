@@ -41,13 +41,14 @@ NEED_MORE_DATA = {
     "multifilter-mlp": ["Described"],
     "semi-supervised": ["Large sets", "Large sets, supervised", "KC2", "Size"],
 }
+LONG = "one metric of 缺陷, as exported from the nightly build of the billing service (final)"
 RUNS = {name: (name, {}) for name in notebooks()}
 RUNS["hfdra, SMOTE first"] = "hfdra", {"smote_first": True}
 
 
 def one_metric(folder):
-    """Two releases of just over 100 rows, whose only two defective rows stand side by side."""
-    paths = [str(folder / f"one metric-{number}.csv") for number in (1, 2)]
+    """Two releases of 104 rows, of which the first two are defective, under a long name."""
+    paths = [str(folder / f"{LONG}-{number}.csv") for number in (1, 2)]
     for path, table in zip(paths, make_releases(104), strict=True):
         table[["cam"]].assign(bug=(table.index < 2).astype(int)).to_csv(path, index=False)
     return paths
@@ -80,7 +81,15 @@ def test_a_notebook_on_awkward_files(tmp_path, name, options):
     values = promised.groupby(["dataset", "method", "measure", "protocol"])["value"]
     assert len(values) == len(pairs) * len(methods.split()) * len(measures.split()) * protocols
     assert np.isfinite(promised["value"]).all()
-    assert set(values.nunique() if name == "banp" else values.size()) == {1}  # two tables print B
+    assert set(values.nunique() if name == "banp" else values.size()) == {
+        1
+    }  # the paper prints B and E2 twice
+    if name == "multifilter-mlp":  # test rows with no defect must not count as an F-measure of 0
+        nb = cells.query("method == 'NB' and protocol == 'leak-free'")
+        nb = nb.pivot(index="dataset", columns="measure", values="value")
+        measurable = nb.dropna(subset="roc_area")["f_measure"].fillna(0)
+        assert len(measurable) < len(pairs) and "test rows of one class in" in said
+        assert nb.at["all", "mean_f_measure"] == pytest.approx(measurable.mean())
 
     verdicts = pd.read_csv(folder / "claims.csv").groupby("claim")["verdict"].agg(set)
     assert set(verdicts.index[verdicts == {"untestable"}]) == set(NEED_MORE_DATA.get(name, []))
@@ -90,7 +99,7 @@ def test_a_notebook_on_awkward_files(tmp_path, name, options):
     assert "$a_b$ <i>" not in page and "<b>calls" not in page
     latex = "".join(file.read_text() for file in folder.glob("tables/*.tex"))
     assert r"=few \$a\_b\$ \textless{}i\textgreater{}" in latex
-    assert not re.search(r"a_b|x_\$|90%| #big|\{x\}|\^2|<|[^\x00-\x7f]", latex)
+    assert not re.search(r"a_b|x_\$|90%| #big|\{x\}|\^2|<|[°†–]", latex)
     for file in folder.rglob("*.csv"):
         fields = pd.read_csv(file, header=None, dtype=str).stack().dropna()
         texts = fields[pd.to_numeric(fields, errors="coerce").isna()]

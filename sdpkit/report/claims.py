@@ -37,7 +37,9 @@ def spread(by_seed: pd.Series, digits: int) -> str:
         return mean
     low, high = by_seed.quantile([0, 1] if few else [0.025, 0.975])
     span, unit = f"from {low:z.{digits}f} to {high:z.{digits}f}", _unit(by_seed)
-    return f"{mean}, {span} by {unit}" if few else f"{mean}, with 95% of {unit}s {span}"
+    if few:
+        return f"{mean}, {span} by {unit}" if low < high else f"{mean} in every {unit}"
+    return f"{mean}, with 95% of {unit}s {span}"
 
 
 def judge(checks: Sequence[Check]) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The style of every figure, and the drawings that take more than a few lines."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,6 +27,8 @@ _TRACE_HEADS = {
 
 def use_style() -> None:
     """Set matplotlib's defaults. Text is never read as a formula, so names can hold `$`."""
+    # A letter that the font lacks is drawn as a box, which the reader sees without a warning.
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")
     rc = {
         "figure.figsize": (7.5, 4),
         "figure.constrained_layout.use": True,
