@@ -41,7 +41,7 @@ NEED_MORE_DATA = {
     "multifilter-mlp": ["Described"],
     "semi-supervised": ["Large sets", "Large sets, supervised", "KC2", "Size"],
 }
-LONG = "one metric of 缺陷, as exported from the nightly build of the billing service (final)"
+LONG = "one metric of 缺陷" + ", as exported from the nightly build of the billing service" * 2
 RUNS = {name: (name, {}) for name in notebooks()}
 RUNS["hfdra, SMOTE first"] = "hfdra", {"smote_first": True}
 

@@ -10,6 +10,7 @@ import seaborn as sns
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from sdpkit.report.plots import short
 from sdpkit.style import COLOURS
 
 
@@ -38,7 +39,7 @@ def votes(ballots: pd.DataFrame) -> Figure:
     table = ballots.astype(int).assign(votes=ballots.sum(axis=1))
     marks = ballots.map(lambda voted: "●" * voted).assign(votes=table["votes"].astype(str))
     style = {"cmap": "Blues", "vmin": 0, "vmax": ballots.shape[1], "linewidths": 1, "cbar": False}
-    sns.heatmap(table, annot=marks, fmt="", yticklabels=True, ax=ax, **style)
+    sns.heatmap(table, annot=marks, fmt="", yticklabels=[*map(short, table.index)], ax=ax, **style)
     ax.tick_params(labeltop=True, labelbottom=False, labelrotation=0)
     return figure
 
@@ -57,7 +58,7 @@ def network(weights: Sequence[np.ndarray], inputs: Sequence[str], outputs: Seque
     for x, column in enumerate(heights):
         ax.plot([x] * len(column), column, "o", color="#333333", mfc="white", markersize=8)
     for edge, names, side in [(-0.08, inputs, 0), (len(weights) + 0.08, outputs, -1)]:
-        for name, height in zip(names, heights[side], strict=True):
+        for name, height in zip(map(short, names), heights[side], strict=True):
             ax.text(edge, height, name, ha="left" if side else "right", va="center", fontsize=8)
     ax.invert_yaxis()
     ax.axis("off")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from sdpkit.report.plots import COLOURS, mark_cells
+from sdpkit.report.plots import COLOURS, mark_cells, short
 from sdpkit.report.printed import MATCH, MISS, NOISE, numbers
 from sdpkit.report.tables import MARKS
 
@@ -84,7 +84,7 @@ def _panels(
     for ax in axes.flat[len(names) :]:
         ax.remove()
     for ax, name in zip(figure.axes, names, strict=True):
-        ax.set_title(name)
+        ax.set_title(short(name, 22))
         ax.tick_params(labelbottom=True)
     figure.supxlabel(xlabel, fontsize="medium")
     figure.supylabel(ylabel, fontsize="medium")

@@ -42,6 +42,15 @@ def use_style() -> None:
     sns.set_theme("notebook", "whitegrid", COLOURS, font="DejaVu Sans", font_scale=0.85, rc=rc)
 
 
+def short(name: str, width: int = 34) -> str:
+    """Cut the middle out of a name that would crowd a figure.
+
+    >>> short("billing service, release 2", 15)
+    'billing…lease 2'
+    """
+    return name if len(name) <= width else f"{name[: width // 2]}…{name[-((width - 1) // 2) :]}"
+
+
 def dots(cells: pd.DataFrame, by: str, xlabel: str | Mapping[str, str]) -> Figure:
     """Plot compared cells, a row for each of `by`: ours, with its range, and the printed number.
 
@@ -75,7 +84,9 @@ def mark_cells(
         ax.plot(printed, height, ls="", ms=markersize + 1.5, label="printed", **SOURCES["printed"])
     for odd in range(1, len(labels), 2):
         ax.axhspan(odd - 0.5, odd + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
-    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.6))
+    ax.set(
+        yticks=range(len(labels)), yticklabels=[*map(short, labels)], ylim=(len(labels) - 0.5, -0.6)
+    )
     ax.grid(False, axis="y")
 
 
@@ -89,7 +100,8 @@ def lines(table: pd.DataFrame, xlabel: str, ylabel: str) -> Figure:
             row, color=COLOURS[colour], linestyle=dashes, marker=marker, markersize=4, linewidth=1.2
         )
     ax.set(xlabel=xlabel, ylabel=ylabel, xticks=table.columns)
-    figure.legend(ax.lines, table.index, loc="outside right upper", ncols=1 + len(table) // 20)
+    names = table.index.map(short)
+    figure.legend(ax.lines, names, loc="outside right upper", ncols=1 + len(table) // 20)
     return figure
 
 

@@ -11,6 +11,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sdpkit.evaluation.statistics import friedman
 from sdpkit.reducers.hfdra import HFDRA
+from sdpkit.report.plots import short
 from sdpkit.report.ranks import critical_difference
 from sdpkit.style import COLOURS, SOURCES
 
@@ -47,11 +48,11 @@ def stages(hfdra: HFDRA) -> Figure:
         middle = top + (len(members) - 1) / 2
         for y, column, name in zip(top + np.arange(len(members)), members, names, strict=True):
             ax.plot([0, 1, 1.5], [place[column], y, middle], "-o", markevery=[0, 1], c=colour, lw=1)
-            ax.text(-0.06, place[column], name, ha="right", va="center", size=8)
+            ax.text(-0.06, place[column], short(name), ha="right", va="center", size=8)
         ax.plot(1, top, "o", markersize=9, color="black", markerfacecolor="none")
         for y in middle + np.arange(kept) - (kept - 1) / 2:
             ax.plot([1.5, 2], [middle, y], "-^", markevery=[1], markersize=8, c=colour, lw=1)
-            ax.text(2.06, y, next(outputs), va="center", size=8)
+            ax.text(2.06, y, short(next(outputs)), va="center", size=8)
         top += len(members) + 0.5
     return figure
 

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sdpkit.report.plots import short
 from sdpkit.style import COLOURS
 
 
@@ -38,5 +39,5 @@ def grouped(table: pd.DataFrame, xlabel: str, *, chance: float) -> Figure:
 
 
 def _label(ax: Axes, table: pd.DataFrame, xlabel: str) -> None:
-    ax.set_yticks(range(len(table)), table.index)
+    ax.set_yticks(range(len(table)), table.index.map(short))
     ax.set(xlabel=xlabel, xlim=(0, 100), ylim=(len(table) - 0.5, -0.5))
