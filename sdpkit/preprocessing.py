@@ -17,4 +17,5 @@ def logarithm() -> FunctionTransformer:
 
 def signed_log(X: np.ndarray) -> np.ndarray:
     """Return log(1 + x), mirrored for negative x."""
+    X = np.multiply(X, 1.0)  # numpy would give small integers a logarithm of half precision
     return np.sign(X) * np.log1p(np.abs(X))

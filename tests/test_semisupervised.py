@@ -25,6 +25,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import sdpkit
 from sdpkit.evaluation import Protocol, evaluate
+from sdpkit.numerics.hinge import fit_svm
+from sdpkit.numerics.neighbours import neighbour_graph
+from sdpkit.numerics.paths import path_distances
 from sdpkit.preprocessing import imputer, signed_log
 from sdpkit.semisupervised import (
     CMN,
@@ -39,9 +42,6 @@ from sdpkit.semisupervised import (
     TransductiveSVM,
     cmn,
 )
-from sdpkit.semisupervised.hinge import fit_svm
-from sdpkit.semisupervised.neighbours import neighbour_graph
-from sdpkit.semisupervised.paths import path_distances
 
 DEFAULTS = [LDS(), TransductiveSVM(), CMN(), EMSemi()]
 OPTIONS = [

@@ -1,40 +1,33 @@
-"""What the classifiers that follow Weka share."""
+"""A base for the classifiers that weigh each class and flag a tie, as Weka's do."""
 
 from abc import abstractmethod
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import rows_to_score
 
 
-class Classifier(BinaryMixin, ClassifierMixin, BaseEstimator):
+class Classifier(BinaryClassifier):
     """A two-class model. The later class in sorted order is the defective one, and wins ties."""
+
+    _second_wins_ties = True
 
     @abstractmethod
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        """Learn from float64 metrics, which it may keep or change, and a 0/1 label."""
+        """Learn from float64 metrics, which are the caller's own, and a 0/1 label."""
 
     @abstractmethod
     def _support(self, X: np.ndarray) -> np.ndarray:
         """Return each row's weight for the clean and for the defective class, on any scale."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-        self.classes_, codes = encode(labels)
-        self._fit(metrics, codes)
+        self._fit(*self._training_rows(X, y))
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        metrics = validate_data(self, X, dtype=np.float64, order="C", copy=True, reset=False)
-        support = self._support(metrics)
+        support = self._support(rows_to_score(self, X))
         total = support.sum(axis=1, keepdims=True)
         return np.divide(support, total, out=np.full(support.shape, 0.5), where=total > 0)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        clean, defective = self.predict_proba(X).T
-        return self.classes_[(defective >= clean).astype(int)]

@@ -4,14 +4,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import rows_to_score
 from sdpkit.samplers.bagging import Bagging
 
 
-class BinnedForest(BinaryMixin, ClassifierMixin, BaseEstimator):
+class BinnedForest(BinaryClassifier):
     """A random forest with scikit-learn's defaults, on at most 32 quantile bins a metric.
 
     Parameters
@@ -35,17 +34,12 @@ class BinnedForest(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, dtype=np.float64)
-        self.classes_, codes = encode(labels)
+        metrics, codes = self._training_rows(X, y)
         bags = Bagging(metrics, codes, self.balance, self.random_state).draw(self.n_estimators)
         self.forest_ = bags.forest(np.arange(self.n_features_in_))
         self.out_of_bag_ = self.forest_.out_of_bag
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return self.forest_.predict_proba(validate_data(self, X, dtype=np.float64, reset=False))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        likelier = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likelier]
+        metrics = rows_to_score(self, X)
+        return self.forest_.predict_proba(metrics)

@@ -4,15 +4,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.metrics import auc, roc_curve
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdpkit.models.logistic import Logistic
-from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.binary import BinaryClassifier, encode
 
 
-class TopLeftCutoff(BinaryMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class TopLeftCutoff(MetaEstimatorMixin, BinaryClassifier):
     """Predict defective above the cut-off that minimises (1 - TPR)² + FPR² on the training rows.
 
     The cut-off lies midway between two adjacent fitted probabilities; the lowest wins a tie.
@@ -53,7 +53,3 @@ class TopLeftCutoff(BinaryMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstima
         """Return the probability of the second class less the cut-off."""
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)[:, 1] - self.cutoff_
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]

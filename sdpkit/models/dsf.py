@@ -6,16 +6,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdpkit.errors import DataError, UsageError
-from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import check_count, rows_to_score
 from sdpkit.preprocessing import logarithm
 from sdpkit.reducers.genetic import FITNESS, GeneticSelector
 from sdpkit.samplers.bagging import Bagging
@@ -46,7 +46,7 @@ def fit_picker(picker: Any, X: np.ndarray, labels: np.ndarray, **options: Any) -
     return clone(picker).fit(X, labels, **options)
 
 
-class DSF(BinaryMixin, ClassifierMixin, BaseEstimator):
+class DSF(BinaryClassifier):
     """Fit several members, learn which one to trust where, and ask that one alone.
 
     Each training row is labelled by `label_rows` from the members' held-out predictions, and the
@@ -94,8 +94,7 @@ class DSF(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, dtype=np.float64)
-        self.classes_, codes = encode(labels)
+        metrics, codes = self._training_rows(X, y)
         if self.members is None:
             self._fit_forests(metrics, codes)
         else:
@@ -108,27 +107,23 @@ class DSF(BinaryMixin, ClassifierMixin, BaseEstimator):
 
     def pick(self, X: ArrayLike) -> np.ndarray:
         """Return the name of the member that is picked for each row."""
-        metrics = self._metrics(X)
+        metrics = rows_to_score(self, X)
         return np.array(list(self.members_))[self.picker_.predict(metrics)]
 
     def member_proba(self, X: ArrayLike) -> pd.DataFrame:
         """Return every member's probability of the second class, picked or not."""
-        rows = self._for_members(X, self._metrics(X))
+        rows = self._for_members(X, rows_to_score(self, X))
         columns = {name: m.predict_proba(rows.copy())[:, 1] for name, m in self.members_.items()}
         return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        metrics = self._metrics(X)
+        metrics = rows_to_score(self, X)
         rows, picks = self._for_members(X, metrics), self.picker_.predict(metrics)
         probabilities = np.empty((len(picks), 2))
         for position, member in enumerate(self.members_.values()):
             if (own := picks == position).any():
                 probabilities[own] = member.predict_proba(rows[own])
         return probabilities
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        likelier = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likelier]
 
     def _fit_forests(self, X: np.ndarray, y: np.ndarray) -> None:
         search = self.search or GeneticSelector()
@@ -143,6 +138,7 @@ class DSF(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.held_out_ = np.column_stack([each.out_of_bag for each in self.members_.values()])
 
     def _fit_members(self, members: Mapping[str, Any], X: Any, y: np.ndarray) -> None:
+        check_count("cv", self.cv, 2)
         if not (isinstance(members, Mapping) and members):
             raise UsageError('members takes classifiers by name, as {"forest": forest, ...}')
         for name, member in members.items():
@@ -163,10 +159,6 @@ class DSF(BinaryMixin, ClassifierMixin, BaseEstimator):
             ]
         )
         self.members_ = {name: clone(member).fit(X.copy(), y) for name, member in members.items()}
-
-    def _metrics(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _for_members(self, X: Any, metrics: np.ndarray) -> Any:
         """Return the frame itself for the user's members, which may choose columns by name."""

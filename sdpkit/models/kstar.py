@@ -1,12 +1,10 @@
 """Cleary and Trigg's (1995) K*, an instance-based classifier with a kernel of adaptive width."""
 
-from numbers import Real
-
 import numpy as np
 from numba import njit
-from sklearn.utils import check_scalar
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_number
 
 LOWEST_SCALE, TOLERANCE = 0.005, 0.01
 MOST_METRICS = 64  # with more, plain products would underflow for most rows
@@ -26,7 +24,7 @@ class KStar(Classifier):
         self.blend = blend
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_scalar(self.blend, "blend", Real, min_val=0, max_val=1, include_boundaries="neither")
+        check_number("blend", self.blend, zero=False, below=1)
         self.columns_ = np.ascontiguousarray(X[np.argsort(y, kind="stable")].T)
         self.class_count_ = np.bincount(y)
 

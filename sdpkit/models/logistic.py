@@ -4,14 +4,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import rows_to_score
 from sdpkit.numerics.irls import Design, probability
 
 
-class Logistic(BinaryMixin, ClassifierMixin, BaseEstimator):
+class Logistic(BinaryClassifier):
     """Unpenalised logistic regression with an intercept. Metrics need no scaling.
 
     Attributes
@@ -28,8 +27,7 @@ class Logistic(BinaryMixin, ClassifierMixin, BaseEstimator):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, dtype=np.float64)
-        self.classes_, codes = encode(labels)
+        metrics, codes = self._training_rows(X, y)
         fit = Design(metrics, codes).fit(range(self.n_features_in_))
         self.intercept_, self.coef_ = fit.coefficients[:1], fit.coefficients[None, 1:]
         self.deviance_, self.rank_ = fit.deviance, fit.rank
@@ -38,15 +36,10 @@ class Logistic(BinaryMixin, ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return the log odds of the second class."""
-        check_is_fitted(self)
-        metrics = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        metrics = rows_to_score(self, X)
         # Not a matrix product: BLAS can round equal rows differently, which would break ties.
         return (metrics * self.coef_).sum(axis=1) + self.intercept_
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         second = probability(self.decision_function(X))
         return np.column_stack([1 - second, second])
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from numbers import Integral, Real
 
 import numpy as np
 from scipy.special import expit
-from sklearn.utils import check_scalar
 
 from sdpkit.models.base import Classifier
 from sdpkit.numerics import backpropagation
+from sdpkit.numerics.checks import check_count, check_number
 from sdpkit.numerics.java import JavaRandom
 
 
@@ -48,10 +47,10 @@ class MLP(Classifier):
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         hidden = [(X.shape[1] + 2) // 2] if self.hidden is None else np.ravel(self.hidden).tolist()
         for units in hidden:
-            check_scalar(units, "hidden", Integral, min_val=1)
-        check_scalar(self.epochs, "epochs", Integral, min_val=1)
-        check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, max_val=1)
-        check_scalar(self.momentum, "momentum", Real, min_val=0, max_val=1)
+            check_count("hidden", units)
+        check_count("epochs", self.epochs)
+        check_number("learning_rate", self.learning_rate, most=1)
+        check_number("momentum", self.momentum, most=1)
         low, high = X.min(axis=0), X.max(axis=0)
         self.centre_, self.radius_ = (high + low) / 2, np.where(high > low, (high - low) / 2, 1)
         self.layers_ = [X.shape[1], *hidden, 2]

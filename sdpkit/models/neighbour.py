@@ -22,7 +22,7 @@ class NearestNeighbour(Classifier):
         self.growing_ranges = growing_ranges
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        self.columns_, self.y_ = np.ascontiguousarray(X.T), y
+        self.columns_, self.y_ = X.T.copy(), y
 
     def _support(self, X: np.ndarray) -> np.ndarray:
         low, high = self.columns_.min(axis=1), self.columns_.max(axis=1)

@@ -1,12 +1,10 @@
 """Holte's (1993) one-metric rule."""
 
-from numbers import Integral
-
 import numpy as np
 from numba import njit
-from sklearn.utils import check_scalar
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_count
 
 
 class OneR(Classifier):
@@ -27,7 +25,7 @@ class OneR(Classifier):
         self.min_bucket = min_bucket
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_scalar(self.min_bucket, "min_bucket", Integral, min_val=1)
+        check_count("min_bucket", self.min_bucket)
         clean, defective = (np.sort(np.ascontiguousarray(X[y == code].T)) for code in (0, 1))
         rules = [_rule(*pair, int(self.min_bucket)) for pair in zip(clean, defective, strict=True)]
         self.metric_ = int(np.argmax([rule[0] for rule in rules]))

@@ -1,16 +1,15 @@
 """A radial basis function network, after Frank (2014)."""
 
-from numbers import Integral
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 from scipy.special import expit
 from sklearn.cluster import KMeans
-from sklearn.preprocessing import MinMaxScaler
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_count, check_number
+from sdpkit.numerics.scaling import Scaling
 
 
 class RBFNetwork(Classifier):
@@ -35,11 +34,11 @@ class RBFNetwork(Classifier):
         self.random_state = random_state
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_scalar(self.units, "units", Integral, min_val=1)
+        check_count("units", self.units)
+        check_number("ridge", self.ridge)
         random = check_random_state(self.random_state)
-        self.varying_ = np.ptp(X, axis=0) > 0
-        self.scaler_ = MinMaxScaler().fit(X)
-        X = self.scaler_.transform(X)
+        self._scaling = Scaling("minmax", X)
+        X = self._scaling(X)
         units = min(self.units, len(np.unique(X @ random.uniform(size=X.shape[1]))))
         centres = KMeans(units, random_state=random).fit(X).cluster_centers_
         start = np.zeros((units + 1, X.shape[1] + 3))
@@ -51,7 +50,7 @@ class RBFNetwork(Classifier):
         self.parameters_ = found.x.reshape(start.shape)
 
     def _support(self, X: np.ndarray) -> np.ndarray:
-        X = self.scaler_.transform(X) * self.varying_
+        X = self._scaling(X)
         return _forward(self.parameters_, X, (X**2).sum(axis=1))[2].T
 
 

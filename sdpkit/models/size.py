@@ -4,17 +4,19 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from sdpkit.data.size import find_size
 from sdpkit.errors import DataError
-from sdpkit.numerics.binary import BinaryMixin
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import KERNEL_READY, check_count, rows_to_score
 
 
-class Size(BinaryMixin, ClassifierMixin, BaseEstimator):
-    """Rank modules by size alone, and flag those beyond the training median. Labels are not used.
+class Size(BinaryClassifier):
+    """Rank modules by size alone, and flag those beyond the training median.
+
+    If `y` has two classes, a flagged module gets the later one. Otherwise they are 0 and 1.
 
     Parameters
     ----------
@@ -27,22 +29,22 @@ class Size(BinaryMixin, ClassifierMixin, BaseEstimator):
         self.largest_first = largest_first
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        metrics = validate_data(self, X, dtype=np.float64)
+        metrics = validate_data(self, X, **KERNEL_READY)
         names = list(getattr(self, "feature_names_in_", []))
         metric = find_size(names) if self.metric is None else self.metric
-        if not (isinstance(metric, int) or metric in names):
+        if metric is not None and not isinstance(metric, str):
+            check_count("metric", metric, -metrics.shape[1], metrics.shape[1] - 1)
+        elif metric not in names:
             raise DataError(f"No metric is named {metric or 'like a size'}; name the size metric.")
-        self.column_ = metric if isinstance(metric, int) else names.index(metric)
-        self.classes_, self.median_ = np.array([0, 1]), np.median(metrics[:, self.column_])
+        self.column_ = names.index(metric) if isinstance(metric, str) else metric
+        self.median_ = np.median(metrics[:, self.column_])
+        found = set(np.ravel([] if y is None else y).tolist())
+        self.classes_ = np.array(sorted(found) if len(found) == 2 else [0, 1])
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        size = validate_data(self, X, dtype=np.float64, reset=False)[:, self.column_]
+        size = rows_to_score(self, X)[:, self.column_]
         return size - self.median_ if self.largest_first else self.median_ - size
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        return (self.decision_function(X) > 0).astype(int)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

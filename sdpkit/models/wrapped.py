@@ -7,6 +7,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_count, check_number
 
 
 class LinearSVM(Classifier):
@@ -21,6 +22,7 @@ class LinearSVM(Classifier):
         self.C = C
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        check_number("C", self.C, zero=False)
         self.estimator_ = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=self.C)).fit(X, y)
 
     def _support(self, X: np.ndarray) -> np.ndarray:
@@ -40,6 +42,7 @@ class RandomForest(Classifier):
         self.random_state = random_state
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        check_count("n_estimators", self.n_estimators)
         self.estimator_ = RandomForestClassifier(
             self.n_estimators,
             criterion="entropy",

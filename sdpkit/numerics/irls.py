@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.linalg import qr
+
+from sdpkit.numerics.points import merge
 
 MAX_ITERATIONS = 25
 TOLERANCE = 1e-8
@@ -39,21 +42,25 @@ class Design:
     Equal rows are merged and weighted. Each model is fitted in an orthonormal basis of its
     columns, which gives the same iterates as the raw columns and keeps the normal equations
     accurate for metrics that are nearly collinear or of very different scale.
+
+    Attributes
+    ----------
+    y, counts : the label of each merged row, and how many it stands for
+    terms : a line of ones, and then a line for each metric
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
-        table = np.ascontiguousarray(np.column_stack([y, np.ones(len(y)), X]), dtype=np.float64)
-        rows = table.view(f"V{table[0].nbytes}").ravel()
-        _, first, counts = np.unique(rows, return_index=True, return_counts=True)
-        q, r = np.linalg.qr(table[first, 1:])
-        self._y, self._counts = table[first, 0], counts.astype(np.float64)
+        table, row_of = merge(np.column_stack([y, np.ones(len(y)), X]))
+        lines = np.ascontiguousarray(table.T)
+        self.y, self.terms, self.counts = lines[0], lines[1:], np.bincount(row_of).astype(float)
+        q, r = qr(self.terms.T, mode="economic", check_finite=False)
         self._basis, self._coordinates = np.ascontiguousarray(q.T), np.ascontiguousarray(r.T)
 
     def fit(self, columns: Sequence[int]) -> Fit:
         """Fit an intercept and `columns`, leaving out any that depends on those before it."""
         terms = self._coordinates[[0, *(column + 1 for column in columns)]]
         axes, recipe = _orthonormalise(terms)
-        outcome = _irls(axes @ self._basis, self._y, self._counts)
+        outcome = _irls(axes @ self._basis, self.y, self.counts)
         return Fit(outcome[0] @ recipe, len(axes), *outcome[1:])
 
 
@@ -139,8 +146,9 @@ def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
         for i in range(j + 1, size):
             factor = matrix[j, i] / matrix[j, j]
             vector[i] -= factor * vector[j]
-            for k in range(i, size):
-                matrix[i, k] -= factor * matrix[j, k]
+            row, source = matrix[i, i:], matrix[j, i:]
+            for k in range(size - i):
+                row[k] -= factor * source[k]
     for j in range(size - 1, -1, -1):
         for k in range(j + 1, size):
             vector[j] -= matrix[j, k] * vector[k]

@@ -10,6 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdpkit.numerics.binary import BinaryMixin, encode
+from sdpkit.numerics.checks import KERNEL_READY
 
 
 class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
@@ -26,7 +27,7 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
         """Choose at least one column, given float64 metrics and a 0/1 label."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, dtype=np.float64)
+        metrics, labels = validate_data(self, X, y, **KERNEL_READY)
         self.selected_ = self._select(metrics, encode(labels)[1])
         return self
 

@@ -1,12 +1,11 @@
 """Correlation-based feature selection on discretised metrics, alone or as a vote of searches."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from sdpkit.errors import UsageError
+from sdpkit.numerics.checks import check_choice, check_count
 from sdpkit.numerics.information import mdl_bins, symmetric_uncertainty
 from sdpkit.numerics.java import JavaRandom
 from sdpkit.numerics.population import genetic_search, swarm_search
@@ -83,7 +82,9 @@ class MultiFilter(Selector):
         self.random_state = random_state
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
-        check_scalar(self.min_votes, "min_votes", Integral, min_val=1, max_val=len(self.searches))
+        if isinstance(self.searches, str) or not len(self.searches):
+            raise UsageError(f"searches must be a list from {SEARCHES}, got {self.searches!r}.")
+        check_count("min_votes", self.min_votes, most=len(self.searches))
         merit = _Merit(X, y)
         subsets = [merit.extend(merit.search(name, self.random_state)) for name in self.searches]
         self.ballots_ = np.array([np.isin(range(X.shape[1]), subset) for subset in subsets])
@@ -109,12 +110,11 @@ class _Merit:
         return (self.relevance[chosen].sum() + self.relevance[candidates]) / np.sqrt(overlap)
 
     def search(self, name: str, seed: int | None) -> list[int]:
+        check_choice("search", name, SEARCHES)
         if name in STEPWISE:
             found = STEPWISE[name](self.of_additions, len(self.relevance))
-        elif name in RANDOM:
-            found = RANDOM[name](self.of_masks, len(self.relevance), JavaRandom(seed))
         else:
-            raise UsageError(f"search must be one of {', '.join(SEARCHES)}, got {name!r}")
+            found = RANDOM[name](self.of_masks, len(self.relevance), JavaRandom(seed))
         return found or [int(self.relevance.argmax())]
 
     def extend(self, subset: list[int]) -> list[int]:

@@ -1,10 +1,8 @@
 """Consistency-based feature selection."""
 
-from numbers import Integral
-
 import numpy as np
-from sklearn.utils import check_scalar
 
+from sdpkit.numerics.checks import check_count
 from sdpkit.numerics.discretise import mdl_cuts
 from sdpkit.numerics.search import forward_search
 from sdpkit.reducers.base import Selector
@@ -34,8 +32,8 @@ class Consistency(Selector):
         self.label_bins = label_bins
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        check_count("label_bins", self.label_bins, 2, also=[None])
         if self.label_bins is not None:
-            check_scalar(self.label_bins, "label_bins", Integral, min_val=2)
             edges = np.round(np.arange(1, self.label_bins) * len(y) / self.label_bins)
             y = np.searchsorted(edges, np.argsort(np.argsort(y, kind="stable")), side="right")
         self.cuts_ = [mdl_cuts(column, y) for column in X.T]

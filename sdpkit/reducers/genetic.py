@@ -1,12 +1,11 @@
 """A genetic search for the metrics on which a random forest does best."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 
-from sdpkit.errors import UsageError
+from sdpkit.numerics.checks import check_choice, check_count, check_number
 from sdpkit.numerics.forest import Bags
 from sdpkit.numerics.population import crossover, roulette
 from sdpkit.reducers.base import Selector
@@ -147,20 +146,12 @@ class GeneticSelector(Selector):
 
     def _check(self, fitnesses: Sequence[str]) -> None:
         for name in fitnesses:
-            if name not in list(FITNESS):
-                raise UsageError(f"fitness must be one of {list(FITNESS)}, got {name!r}")
-        for name, kind, low, high in [
-            ("pool", Integral, 2, np.inf),
-            ("generations", Integral, 0, np.inf),
-            ("elite", Integral, 0, self.pool),
-            ("crossover", Real, 0, 1),
-            ("mutation", Real, 0, 1),
-        ]:
-            value = getattr(self, name)
-            if not (issubclass(type(value), kind) and low <= value <= high):
-                what = "a whole number" if kind is Integral else "a number"
-                limit = f" to {high}" if high < np.inf else ""
-                raise UsageError(f"{name} must be {what} from {low}{limit}, got {value!r}")
+            check_choice("fitness", name, FITNESS)
+        check_count("pool", self.pool, 2)
+        check_count("generations", self.generations, 0)
+        check_count("elite", self.elite, 0, self.pool)
+        check_number("crossover", self.crossover, most=1)
+        check_number("mutation", self.mutation, most=1)
 
 
 def _parents(weights: np.ndarray, first_draws: np.ndarray, second_draws: np.ndarray) -> np.ndarray:

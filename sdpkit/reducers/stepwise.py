@@ -5,8 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from sdpkit.numerics.checks import check_choice
+from sdpkit.numerics.deviance import Moves
 from sdpkit.numerics.irls import Design, Fit
 from sdpkit.reducers.base import Selector
+
+MOST_METRICS = 200  # of the exact search, whose time grows with up to their fourth power
+SHORTLIST = 3
 
 
 class Stepwise(Selector):
@@ -16,6 +21,9 @@ class Stepwise(Selector):
     lowers deviance + k * rank. Ties go to drops in model order, then to additions in column order.
     A metric that adds nothing to the rank is dropped first. Unlike R, the last metric is never
     dropped, so that a model can follow in a pipeline.
+
+    With more than 200 metrics it starts from none instead, and fits only the most promising moves
+    by Wald and score tests: three a step, or more until one helps.
 
     Parameters
     ----------
@@ -27,29 +35,37 @@ class Stepwise(Selector):
         self.criterion = criterion
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
-        if self.criterion not in ("aic", "bic"):
-            raise ValueError(f"criterion must be 'aic' or 'bic', got {self.criterion!r}")
+        check_choice("criterion", self.criterion, ["aic", "bic"])
         penalty = 2 if self.criterion == "aic" else np.log(len(y))
-        fits, columns = _Fits(Design(X, y)), range(X.shape[1])
-        model = list(columns)
+        design, columns, exact = Design(X, y), range(X.shape[1]), X.shape[1] <= MOST_METRICS
+        fits, model = _Fits(design), list(columns) if exact else []
         while True:
             current = fits.fit(model)
-            drops = [[c for c in model if c != drop] for drop in model if len(model) > 1]
-            if drops and current.rank <= len(model):
+            drops = [[c for c in model if c != drop] for drop in model]
+            if current.rank <= len(model):
+                if len(model) == 1:
+                    return model  # every metric is constant
                 idle = (m for m in reversed(drops) if fits.fit(m).rank == current.rank)
                 model = next(idle, drops[-1])
                 continue
-            moves = [*drops, *([*model, c] for c in columns if c not in model)]
-            floors = [fits.floor(move) + penalty * (len(move) + 1) for move in moves]
-            best = (current.deviance + penalty * current.rank, -1)
-            for i in np.argsort(floors):
-                if floors[i] > best[0]:
+            additions = [c for c in columns if c not in model]
+            moves = [*drops, *([*model, c] for c in additions)]
+            outlook = Moves(design, model, current, additions)
+            charges = penalty * np.array([len(move) + 1 for move in moves])
+            best = (current.deviance + penalty * current.rank if model else np.inf, -1)
+            hopes = outlook.estimates + charges
+            floors = outlook.floors() if exact else np.zeros(len(moves))
+            for tried, i in enumerate(np.argsort(hopes, kind="stable")):
+                if not exact and tried >= SHORTLIST and (best[1] >= 0 or hopes[i] > best[0]):
                     break
+                needed = best[0] - charges[i]
+                if not moves[i] or floors[i] > needed or fits.floor(moves[i]) > needed:
+                    continue
                 fit = fits.fit(moves[i])
                 if fit.rank != current.rank:
                     best = min(best, (fit.deviance + penalty * fit.rank, i))
             if best[1] < 0:
-                return model
+                return model or [0]
             model = moves[best[1]]
 
 
@@ -58,16 +74,18 @@ class _Fits:
 
     def __init__(self, design: Design) -> None:
         self._design = design
-        self._fits: dict[int, Fit] = {}  # by the bit mask of their columns
+        self._fits: dict[int, tuple[list[int], Fit]] = {}  # by the bit mask of their columns
         self._floors: list[tuple[float, int]] = []  # (minus the deviance, mask), sorted
 
     def fit(self, model: list[int]) -> Fit:
         mask = sum(1 << column for column in model)
         if mask not in self._fits:
-            fit = self._fits[mask] = self._design.fit(model)
+            self._fits[mask] = model, (fit := self._design.fit(model))
             if fit.optimal:
                 insort(self._floors, (-fit.deviance, mask))
-        return self._fits[mask]
+        order, fit = self._fits[mask]
+        place = {column: i + 1 for i, column in enumerate(order)}
+        return fit._replace(coefficients=fit.coefficients[[0, *map(place.get, model)]])
 
     def floor(self, model: list[int]) -> float:
         """Return a value that the model's deviance cannot be below, with room for the tolerance."""

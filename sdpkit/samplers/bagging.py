@@ -1,12 +1,12 @@
 """Bootstrap samples whose out-of-bag rows stay unseen, even after SMOTE."""
 
 import zlib
-from numbers import Integral
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError
+from sdpkit.numerics.checks import check_count
 from sdpkit.numerics.forest import MOST_ROWS, Bags, bin_edges, to_bins
 from sdpkit.samplers.smote import Smote
 
@@ -50,8 +50,7 @@ class Bagging:
 
     def draw(self, trees: int) -> Bags:
         """Return new samples, one for each tree."""
-        if not (isinstance(trees, Integral) and trees >= 1):
-            raise UsageError(f"n_estimators must be a whole number from 1, got {trees!r}")
+        check_count("n_estimators", trees)
         picks = self._random.integers(self._real, size=(trees, self._real))
         picks += self._real * np.arange(trees)[:, None]
         real = np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint16).reshape(trees, -1)

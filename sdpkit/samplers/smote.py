@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from imblearn.over_sampling import SMOTE
 
+from sdpkit.numerics.checks import check_count
+
 
 class Smote(SMOTE):
     """SMOTE that lowers `k_neighbors` to what the minority allows, and skips a minority of one.
@@ -17,6 +19,12 @@ class Smote(SMOTE):
         The positions of the two rows between which each synthetic row lies.
     """
 
+    def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
+        check_count("k_neighbors", self.k_neighbors)
+        # SMOTE casts its rows to the input's types, which would cut off those of counts.
+        floats = X.astype(np.float64) if hasattr(X, "astype") else np.asarray(X, np.float64)
+        return super().fit_resample(floats, y, **params)
+
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         minority = np.unique(y, return_counts=True)[1].min()
         self.k_neighbors_ = int(min(self.k_neighbors, minority - 1))
@@ -25,7 +33,7 @@ class Smote(SMOTE):
             return X, y
         smote = _Traced(**self.get_params() | {"k_neighbors": self.k_neighbors_})
         smote.sampling_strategy_, smote.pairs = self.sampling_strategy_, {}
-        resampled = smote._fit_resample(X.astype(np.float64), y)  # it would truncate integers
+        resampled = smote._fit_resample(X, y)
         parents = [np.flatnonzero(y == label)[pairs] for label, pairs in smote.pairs.items()]
         self.parents_ = np.vstack([self.parents_, *parents])
         return resampled

@@ -1,18 +1,19 @@
 """What the semi-supervised learners share: labels, scaling, and scores for old and new rows."""
 
-from typing import ClassVar, NamedTuple, Self
+from abc import abstractmethod
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import column_or_1d, validate_data
 
 from sdpkit.errors import DataError
-from sdpkit.numerics.binary import BinaryMixin
+from sdpkit.numerics.binary import BinaryClassifier
+from sdpkit.numerics.checks import KERNEL_READY, rows_to_score
+from sdpkit.numerics.points import distinct
+from sdpkit.numerics.scaling import Scaling
 from sdpkit.semisupervised.labels import UNLABELLED, encode_partial, is_labelled
-from sdpkit.semisupervised.points import distinct
-from sdpkit.semisupervised.scaling import SCALES, Scaling
 
 
 class Tally(NamedTuple):
@@ -37,7 +38,7 @@ class Tally(NamedTuple):
         return self.unlabelled if self.unlabelled.any() else self.counts
 
 
-class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
+class Learner(BinaryClassifier):
     """A two-class learner that reads the label -1 as unlabelled.
 
     Attributes
@@ -49,11 +50,9 @@ class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
     """
 
     scale: str | None
-    _parameter_constraints: ClassVar[dict] = {"scale": SCALES}
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._validate_params()
-        metrics, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        metrics, labels = validate_data(self, X, y, **KERNEL_READY)
         self.classes_, codes = encode_partial(labels)
         self._scaling = Scaling(self.scale, metrics)
         points, point_of = distinct(self._scaling(metrics))
@@ -66,14 +65,9 @@ class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return a score for each row, fitted or new, that is positive for the second class."""
-        check_is_fitted(self)
-        metrics = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        metrics = rows_to_score(self, X)
         points, point_of = distinct(self._scaling(metrics))
         return self._score(points)[point_of]
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy on the rows that have a label."""
@@ -86,11 +80,13 @@ class Learner(BinaryMixin, ClassifierMixin, BaseEstimator):
     def _conclude(self, codes: np.ndarray) -> None:
         self.transduction_ = self.classes_[np.where(codes == UNLABELLED, self.scores_ > 0, codes)]
 
+    @abstractmethod
     def _learn(self, rows: Tally) -> None:
-        raise NotImplementedError
+        """Check the settings, and learn from the scaled rows."""
 
+    @abstractmethod
     def _score(self, points: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """Score distinct, scaled rows."""
 
 
 class OddsLearner(Learner):

@@ -1,8 +1,7 @@
 """Harmonic functions with class mass normalisation (Zhu, Ghahramani and Lafferty, 2003)."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,12 +11,12 @@ from scipy.spatial.distance import pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from sdpkit.errors import UsageError
+from sdpkit.numerics.checks import check_count, check_number
+from sdpkit.numerics.neighbours import nearest, neighbour_graph
+from sdpkit.numerics.points import locate, thin
 from sdpkit.semisupervised.base import OddsLearner, Tally
-from sdpkit.semisupervised.neighbours import nearest, neighbour_graph
-from sdpkit.semisupervised.points import locate, thin
 
 PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
 DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50
@@ -59,11 +58,6 @@ class CMN(OddsLearner):
         What the normalisation adds to the log odds: f is ``expit(scores_ - shift_)``.
     """
 
-    _parameter_constraints: ClassVar[dict] = OddsLearner._parameter_constraints | {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left"), StrOptions({"sqrt"}), None],
-        "width": [Interval(Real, 0, None, closed="neither"), None],
-    }
-
     def __init__(
         self,
         *,
@@ -76,6 +70,8 @@ class CMN(OddsLearner):
         self.scale = scale
 
     def _learn(self, rows: Tally) -> None:
+        check_count("n_neighbors", self.n_neighbors, also=["sqrt", None])
+        check_number("width", self.width, zero=False, also=[None])
         if self.n_neighbors is None and self.width is None:
             raise UsageError("With all pairs joined, give a width, or every row scores the same.")
         self.sigma_ = np.inf if self.width is None else self.width * _median_distance(rows)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import _safe_indexing
 
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError
+from sdpkit.numerics.checks import check_count, check_number
 from sdpkit.semisupervised.labels import UNLABELLED, is_labelled
 
 
@@ -30,8 +30,8 @@ class StratifiedDraws:
     random_state: int | None = None
 
     def split(self, X: Any, y: ArrayLike, groups: Any = None) -> Iterator[tuple[Any, Any]]:
-        if not 0 < self.share < 1 or self.n_splits < 1:
-            raise UsageError(f"share must be between 0 and 1 and n_splits from 1, got {self}")
+        check_number("share", self.share, zero=False, below=1)
+        check_count("n_splits", self.n_splits)
         labels, rng = np.asarray(y), np.random.default_rng(self.random_state)
         classes, counts = np.unique(labels, return_counts=True)
         if counts.min() < 2:
@@ -53,8 +53,7 @@ class HideLabels(BaseEstimator):
         self.random_state = random_state
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
-        if not 0 < self.share <= 1:
-            raise UsageError(f"share must be above 0 and at most 1, got {self.share}")
+        check_number("share", self.share, zero=False, most=1)
         labels = np.asarray(y)
         labels = labels.astype(
             {"b": int, "u": int, "U": object}.get(labels.dtype.kind, labels.dtype)
@@ -70,8 +69,9 @@ class DropUnlabelled(BaseEstimator):
     """Drop the training rows marked -1, so that a supervised classifier can follow."""
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
-        self.sample_indices_ = np.flatnonzero(is_labelled(y))
-        return _safe_indexing(X, self.sample_indices_), np.asarray(y)[self.sample_indices_]
+        labelled = is_labelled(y)
+        self.sample_indices_ = np.flatnonzero(labelled)
+        return (X if hasattr(X, "shape") else np.asarray(X))[labelled], np.asarray(y)[labelled]
 
 
 def _first_of_each_class(y: np.ndarray, share: float, spare: int) -> np.ndarray:

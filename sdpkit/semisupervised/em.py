@@ -1,13 +1,10 @@
 """Expectation-maximisation with the label as the missing value (Seliya and Khoshgoftaar, 2004)."""
 
-from numbers import Integral, Real
-from typing import ClassVar
-
 import numpy as np
 from scipy.linalg import solve_triangular
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from sdpkit.errors import DataError
+from sdpkit.numerics.checks import check_choice, check_count, check_number
 from sdpkit.semisupervised.base import OddsLearner, Tally
 
 
@@ -41,13 +38,6 @@ class EMSemi(OddsLearner):
     converged_ : bool
     """
 
-    _parameter_constraints: ClassVar[dict] = OddsLearner._parameter_constraints | {
-        "covariance": [StrOptions({"diagonal", "full", "tied"})],
-        "ridge": [Interval(Real, 0, None, closed="neither")],
-        "max_iter": [Interval(Integral, 0, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-    }
-
     def __init__(
         self,
         *,
@@ -64,6 +54,10 @@ class EMSemi(OddsLearner):
         self.scale = scale
 
     def _learn(self, rows: Tally) -> None:
+        check_choice("covariance", self.covariance, ["diagonal", "full", "tied"])
+        check_number("ridge", self.ridge, zero=False)
+        check_count("max_iter", self.max_iter, 0)
+        check_number("tol", self.tol)
         posterior, history = np.zeros_like(rows.labelled), []
         for _ in range(self.max_iter + 1):
             self._maximise(rows.points, rows.labelled + rows.unlabelled * posterior)

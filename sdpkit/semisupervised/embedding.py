@@ -1,19 +1,18 @@
 """The half of LDS that needs no labels: graph distances, then multidimensional scaling."""
 
-from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from sdpkit.semisupervised.neighbours import nearest
-from sdpkit.semisupervised.paths import path_distances
-from sdpkit.semisupervised.points import distinct, thin
-from sdpkit.semisupervised.scaling import SCALES, Scaling
+from sdpkit.numerics.checks import KERNEL_READY, check_count, check_number, rows_to_score
+from sdpkit.numerics.neighbours import nearest
+from sdpkit.numerics.paths import path_distances
+from sdpkit.numerics.points import distinct, thin
+from sdpkit.numerics.scaling import Scaling
 
 
 class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -27,15 +26,6 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     eigenvalues_ : ndarray of shape (n_components,)
         The sum of squares of each coordinate over the fitted rows.
     """
-
-    _parameter_constraints: ClassVar[dict] = {
-        "rho": [Interval(Real, 0, np.inf, closed="both")],
-        "n_neighbors": [Interval(Integral, 1, None, closed="left"), None],
-        "sigma": [Interval(Real, 0, None, closed="neither"), None],
-        "delta": [Interval(Real, 0, 1, closed="both")],
-        "max_points": [Interval(Integral, 2, None, closed="left")],
-        "scale": SCALES,
-    }
 
     def __init__(
         self,
@@ -55,8 +45,7 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.scale = scale
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        self._validate_params()
-        metrics = validate_data(self, X, dtype=np.float64, order="C")
+        metrics = validate_data(self, X, **KERNEL_READY)
         self._scaling = Scaling(self.scale, metrics)
         points, point_of = distinct(self._scaling(metrics))
         self._embedding = self.embed(points, np.bincount(point_of))
@@ -65,13 +54,17 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        metrics = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        metrics = rows_to_score(self, X)
         points, point_of = distinct(self._scaling(metrics))
         return self._embedding(points)[point_of]
 
     def embed(self, points: np.ndarray, counts: np.ndarray) -> "_Projection | _Landmarks":
         """Return the map to coordinates, fitted to scaled points that each hold `counts` rows."""
+        check_number("rho", self.rho, also=[np.inf])
+        check_count("n_neighbors", self.n_neighbors, also=[None])
+        check_number("sigma", self.sigma, zero=False, also=[None])
+        check_number("delta", self.delta, most=1)
+        check_count("max_points", self.max_points, 2)
         if self.rho == 0 and self.n_neighbors is None and self.sigma is None:
             return _Projection(points, counts, self.delta)
         landmarks = points[thin(len(points), self.max_points)]

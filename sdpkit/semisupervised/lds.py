@@ -1,12 +1,9 @@
 """Low-density separation (Chapelle and Zien, 2005)."""
 
-from numbers import Real
-from typing import ClassVar
-
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.utils._param_validation import Interval
 
+from sdpkit.numerics.checks import check_number
 from sdpkit.semisupervised.base import Learner, Tally
 from sdpkit.semisupervised.embedding import PathEmbedding
 
@@ -36,15 +33,12 @@ class GradientTSVM(Learner):
     scores_, transduction_ : the score and the label of each fitted row
     """
 
-    _parameter_constraints: ClassVar[dict] = Learner._parameter_constraints | {
-        "C": [Interval(Real, 0, None, closed="neither")]
-    }
-
     def __init__(self, *, C: float = 0.1, scale: str | None = "log") -> None:
         self.C = C
         self.scale = scale
 
     def _learn(self, rows: Tally) -> None:
+        check_number("C", self.C, zero=False)
         mean = np.average(rows.points, axis=0, weights=rows.counts)
         unit = np.sqrt(np.average((rows.points - mean) ** 2, axis=0, weights=rows.counts).sum())
         centre = np.average(rows.points, axis=0, weights=rows.targets)
@@ -108,10 +102,6 @@ class LDS(GradientTSVM):
     [0, 0, 0, 1, 1, 1]
     """
 
-    _parameter_constraints = (
-        GradientTSVM._parameter_constraints | PathEmbedding._parameter_constraints
-    )
-
     def __init__(
         self,
         rho: float = 0.0,
@@ -131,7 +121,7 @@ class LDS(GradientTSVM):
         self.max_points = max_points
 
     def _learn(self, rows: Tally) -> None:
-        shared = {name: getattr(self, name) for name in PathEmbedding._parameter_constraints}
+        shared = {name: getattr(self, name) for name in PathEmbedding().get_params()}
         self._embedding = PathEmbedding(**shared).embed(rows.points, rows.counts)
         self.eigenvalues_ = self._embedding.eigenvalues
         super()._learn(rows._replace(points=self._embedding(rows.points)))

@@ -1,13 +1,10 @@
 """The transductive support vector machine (Joachims, 1999)."""
 
-from numbers import Real
-from typing import ClassVar
-
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
+from sdpkit.numerics.checks import check_number
+from sdpkit.numerics.hinge import fit_svm
 from sdpkit.semisupervised.base import Learner, Tally
-from sdpkit.semisupervised.hinge import fit_svm
 
 STAGES = [1e-4, 1e-3, 1e-2, 1e-1, 1.0]  # the unlabelled rows' cost, as a share of C
 MAX_REFITS = 5
@@ -37,15 +34,12 @@ class TransductiveSVM(Learner):
     coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
     """
 
-    _parameter_constraints: ClassVar[dict] = Learner._parameter_constraints | {
-        "C": [Interval(Real, 0, None, closed="neither")]
-    }
-
     def __init__(self, *, C: float = 1.0, scale: str | None = "log") -> None:
         self.C = C
         self.scale = scale
 
     def _learn(self, rows: Tally) -> None:
+        check_number("C", self.C, zero=False)
         unit = np.average(np.linalg.norm(rows.points, axis=1), weights=rows.counts) or 1
         design = np.column_stack([rows.points / unit, np.ones(len(rows.points))])
         signed = np.vstack([-design, design])

@@ -1,11 +1,9 @@
-"""The scaling that lets the learners take raw metrics."""
+"""Scalings of raw metrics."""
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
+from sdpkit.numerics.checks import check_choice
 from sdpkit.preprocessing import signed_log
-
-SCALES = [StrOptions({"log", "standard", "minmax"}), None]
 
 
 class Scaling:
@@ -15,6 +13,7 @@ class Scaling:
     """
 
     def __init__(self, kind: str | None, X: np.ndarray) -> None:
+        check_choice("scale", kind, ["log", "standard", "minmax", None])
         self._kind = kind
         X = signed_log(X) if kind == "log" else X
         span = np.ptp(X, axis=0)

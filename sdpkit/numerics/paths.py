@@ -5,7 +5,7 @@ from numba import njit
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import pdist, squareform
 
-from sdpkit.semisupervised.neighbours import neighbour_graph
+from sdpkit.numerics.neighbours import neighbour_graph
 
 LARGEST_EXPONENT = 700.0  # a path of thousands of edges at exp(700) each is still finite
 
