@@ -10,8 +10,10 @@ import sdpkit
 from sdpkit import models, reducers
 from sdpkit.data import make_releases
 from sdpkit.models import Logistic, TopLeftCutoff
+from sdpkit.numerics.deviance import Moves
 from sdpkit.numerics.discretise import mdl_cuts
 from sdpkit.numerics.irls import Design
+from sdpkit.numerics.points import merge
 from sdpkit.reducers import Consistency, PearsonCFS, Stepwise
 
 REDUCERS = [getattr(reducers, name)() for name in reducers.__all__ if name != "mic_matrix"]
@@ -63,6 +65,13 @@ def test_size_ranks_by_the_metric_whose_name_says_so():
     assert models.Size(largest_first=False).fit(X).predict(X).tolist() == [1, 0, 0]
     with pytest.raises(sdpkit.DataError, match="name the size metric"):
         models.Size().fit(X[["wmc"]])
+
+
+def test_size_predicts_the_labels_it_was_given_and_checks_a_position():
+    X, y = np.arange(4.0)[:, None], ["no", "no", "yes", "yes"]
+    assert models.Size(np.int64(0)).fit(X, y).predict(X).tolist() == y
+    with pytest.raises(sdpkit.UsageError, match="metric must be"):
+        models.Size(1).fit(X)
 
 
 def test_grid_search_keeps_column_names(data):
@@ -126,3 +135,30 @@ def test_stepwise_equals_a_search_that_fits_every_candidate(seed, criterion):
         moves += [[*model, c] for c in range(20) if c not in model]
         best = min([model, *moves], key=lambda m: design.fit(m).deviance + penalty * len(m))
     assert Stepwise(criterion=criterion).fit(X, y).selected_ == model
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_move_fits_better_than_its_floor_and_most_floors_are_close(seed):
+    table = make_releases(100 + 200 * seed, defect_rate=0.3, seed=seed)[0]
+    design = Design(table.iloc[:, 1:-1].to_numpy(), table["bug"].to_numpy() > 0)
+    model, additions = list(range(0, 20, 2)), list(range(1, 20, 2))
+    floors = Moves(design, model, design.fit(model), additions).floors()
+    moves = [[c for c in model if c != drop] for drop in model] + [[*model, c] for c in additions]
+    slack = np.array([design.fit(move).deviance for move in moves]) - floors
+    assert slack.min() >= 0 and np.median(slack) < 0.5
+
+
+def test_stepwise_finds_the_few_metrics_that_matter_among_hundreds():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 300)) * (np.arange(300) > 0)
+    y = X[:, [7, 150, 299]].sum(axis=1) + rng.logistic(size=600) > 1
+    chosen = Stepwise(criterion="bic").fit(X, y).selected_
+    assert sorted(chosen[:3]) == [7, 150, 299] and len(chosen) < 12
+    assert Stepwise().fit(0 * X, y).selected_ == [0]
+
+
+def test_equal_rows_and_no_others_are_merged():
+    X = np.random.default_rng(0).integers(-2, 3, (2000, 4)) * np.array([[1.0], [-1.0]] * 1000)
+    points, point_of = merge(X)
+    assert len(points) == len(np.unique(X + 0.0, axis=0))
+    np.testing.assert_array_equal(points[point_of], X)

@@ -198,11 +198,20 @@ def test_a_bad_size_is_refused(reducer, data):
         reducer.fit(data.X, data.y)
 
 
-def test_too_many_distinct_rows_are_refused_and_repeated_ones_are_not():
-    X, y = np.arange(20_001.0)[:, None], np.arange(20_001) % 2
-    with pytest.raises(sdpkit.DataError, match=r"at most 20,000 distinct rows.*sample"):
-        HFDRA().fit(X, y)
-    assert KPCA().fit_transform(X % 7).shape == (20_001, 1)
+def test_too_many_distinct_rows_are_sampled_and_repeated_ones_are_not(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(1200, 2)) * [1, 0.3]
+    reducer = KPCA(1, standardize=False)
+    whole, rounded = reducer.fit_transform(X), reducer.fit_transform(X.round())
+    monkeypatch.setattr("sdpkit.numerics.kernel_pca.MOST_ROWS", 400)
+    np.testing.assert_array_equal(reducer.fit_transform(X.round()), rounded)
+    sampled = reducer.fit_transform(X)
+    assert len(reducer.components_[0].rows) == 400
+    assert abs(np.corrcoef(whole.T, sampled.T)[0, 1]) > 0.98
+
+
+def test_a_table_that_would_take_mic_hours_is_refused():
+    with pytest.raises(sdpkit.DataError, match=r"179,700 × 6,000.*sample of 5,564 rows"):
+        mic.mic_matrix(np.zeros((6000, 600)))
 
 
 @pytest.mark.parametrize("defective", [2, 3, 6])

@@ -130,7 +130,7 @@ def test_degenerate_tables_get_finite_scores(learner, shape, y):
     ids=repr,
 )
 def test_a_bad_setting_is_named(learner, table):
-    with pytest.raises(ValueError, match=r"'rho'|width|'covariance'|'C'"):
+    with pytest.raises(sdpkit.UsageError, match=r"(rho|covariance|C) must|width"):
         learner.fit(*table[:2])
 
 

@@ -94,6 +94,7 @@ class DSF(BinaryClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        check_count("cv", self.cv, 2)
         metrics, codes = self._training_rows(X, y)
         if self.members is None:
             self._fit_forests(metrics, codes)
@@ -138,7 +139,6 @@ class DSF(BinaryClassifier):
         self.held_out_ = np.column_stack([each.out_of_bag for each in self.members_.values()])
 
     def _fit_members(self, members: Mapping[str, Any], X: Any, y: np.ndarray) -> None:
-        check_count("cv", self.cv, 2)
         if not (isinstance(members, Mapping) and members):
             raise UsageError('members takes classifiers by name, as {"forest": forest, ...}')
         for name, member in members.items():

@@ -1,13 +1,12 @@
 """The weighted extreme learning machine of our reconstruction of KPWE (Xu et al. 2019)."""
 
-from numbers import Integral, Real
-
 import numpy as np
 from scipy.linalg import solve
 from scipy.special import expit
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_count, check_number
 
 
 class WeightedELM(Classifier):
@@ -27,8 +26,8 @@ class WeightedELM(Classifier):
         self.random_state = random_state
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_scalar(self.n_units, "n_units", Integral, min_val=1)
-        check_scalar(self.alpha, "alpha", Real, min_val=0, include_boundaries="neither")
+        check_count("n_units", self.n_units)
+        check_number("alpha", self.alpha, zero=False)
         shape = 1 + X.shape[1], self.n_units
         self.weights_ = check_random_state(self.random_state).uniform(-1, 1, shape)
         hidden = self._hidden(X)

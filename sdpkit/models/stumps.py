@@ -1,13 +1,11 @@
 """AdaBoost of decision stumps (Freund and Schapire 1997), on binned metrics."""
 
-from numbers import Integral
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
-from sklearn.utils import check_scalar
 
 from sdpkit.models.base import Classifier
+from sdpkit.numerics.checks import check_count
 from sdpkit.numerics.forest import BINS, bin_edges, to_bins
 
 
@@ -26,7 +24,7 @@ class BoostedStumps(Classifier):
         self.n_estimators = n_estimators
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        check_count("n_estimators", self.n_estimators)
         self.edges_ = bin_edges(X)
         bins = to_bins(X, self.edges_)
         metric, row = np.indices(bins.shape).reshape(2, -1)

@@ -26,7 +26,10 @@ class LinearSVM(Classifier):
         self.estimator_ = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=self.C)).fit(X, y)
 
     def _support(self, X: np.ndarray) -> np.ndarray:
-        return np.eye(2)[self.estimator_.predict(X)]
+        # The SVC's own `predict` would visit every support vector for every row.
+        scaler, svm = self.estimator_
+        side = np.vecdot(np.asarray(scaler.transform(X)), svm.coef_[0]) + svm.intercept_
+        return np.column_stack([side < 0, side >= 0]).astype(float)
 
 
 class RandomForest(Classifier):

@@ -44,10 +44,11 @@ class BinaryClassifier(BinaryMixin, ClassifierMixin, BaseEstimator):
 
 def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the two classes in sorted order, and `y` as 0 for the first and 1 for the second."""
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
+    if y.dtype.kind not in "biu":  # these always pass, and the check is slow
+        check_classification_targets(y)
+    classes = np.unique(y)
     if len(classes) == 1:
         raise DataError(f"Cannot learn from one class: all {len(y)} rows are of class {y[0]}.")
     if len(classes) > 2:
         raise DataError(f"Only binary classification is supported; y has {len(classes)} classes.")
-    return classes, codes
+    return classes, (y == classes[1]).astype(np.int64)

@@ -20,14 +20,10 @@ def information_gain(bins: np.ndarray, y: np.ndarray) -> np.ndarray:
     return _shared(bins, y[:, None])[0][:, 0]
 
 
-def symmetric_uncertainty(bins: np.ndarray, y: np.ndarray | None = None) -> np.ndarray:
-    """Return 2 I(a; b) / (H(a) + H(b)) of each column with `y`, or without it of all pairs.
-
-    It is 0 where both are constant.
-    """
-    shared, total = _shared(bins, bins if y is None else y[:, None])
-    ratio = np.divide(2 * shared, total, out=np.zeros_like(total), where=total > 0)
-    return ratio if y is None else ratio[:, 0]
+def symmetric_uncertainty(bins: np.ndarray) -> np.ndarray:
+    """Return 2 I(a; b) / (H(a) + H(b)) of each two columns; 0 where both are constant."""
+    shared, total = _shared(bins, bins)
+    return np.divide(2 * shared, total, out=np.zeros_like(total), where=total > 0)
 
 
 def _shared(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from sdpkit.errors import DataError
+from sdpkit.numerics.points import distinct, thin
 
 MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
 _BAND = 128  # rows of a kernel matrix that are computed at a time
@@ -26,19 +26,10 @@ class Components(NamedTuple):
     offset: np.ndarray
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        distinct, position, _ = _distinct(X)
-        batches = gen_batches(len(distinct), _BAND)
-        scores = np.vstack([_rbf(distinct[batch], self.rows) @ self.weights for batch in batches])
+        points, position = distinct(X)
+        batches = gen_batches(len(points), _BAND)
+        scores = np.vstack([_rbf(points[batch], self.rows) @ self.weights for batch in batches])
         return (scores - self.offset)[position]
-
-
-def check_size(X: np.ndarray) -> None:
-    """Refuse a table whose kernel matrix would be too large."""
-    if len(X) > MOST_ROWS and (size := len(_distinct(X)[0])) > MOST_ROWS:
-        raise DataError(
-            f"Kernel PCA learns from at most {MOST_ROWS:,} distinct rows, and got {size:,}. "
-            "Fit it on a sample; it can then transform any number."
-        )
 
 
 def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
@@ -46,9 +37,13 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
 
     They equal those of scikit-learn's ``KernelPCA(dimensions, kernel="rbf")``, with each
     component's largest score positive. A component with no variance is a column of zeros.
+    Beyond `MOST_ROWS` distinct rows, they are those of an evenly spread sample.
     """
-    rows, position, counts = _distinct(X)
-    size = len(rows)
+    rows, position = distinct(X)
+    size, counts = len(rows), np.bincount(position)
+    if size > MOST_ROWS:
+        components = kernel_pca(X[np.isin(position, thin(size, MOST_ROWS))], dimensions)[0]
+        return components, components.transform(X)
     root, share = np.sqrt(counts), counts / len(X)
     if size > max(80, 4 * dimensions):
         kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
@@ -99,15 +94,6 @@ def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     exponent -= gamma * row_norms(A, squared=True)[:, None]
     exponent -= gamma * row_norms(B, squared=True)
     return np.exp(exponent.clip(-300, 0, out=exponent), out=exponent)  # underflow is slow
-
-
-def _distinct(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the distinct rows, each row's position among them, and their counts."""
-    order = np.lexsort(X.T)
-    new = np.r_[True, (X[order[1:]] != X[order[:-1]]).any(axis=1)]
-    position = np.empty(len(X), np.intp)
-    position[order] = new.cumsum() - 1
-    return X[order[new]], position, np.bincount(position)
 
 
 class _Kernel:

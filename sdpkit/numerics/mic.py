@@ -25,6 +25,7 @@ from sdpkit.errors import DataError
 
 ALPHA = 0.6  # the exponent of the grid budget
 ATOMS_PER_COLUMN = 15
+MOST_WORK = 10**9  # pairs of columns times rows; that takes from ten minutes to two hours
 _HUGE = 2**62
 _ONE = np.uint64(1)
 int64: Any = np.int64  # as casts inside the kernels
@@ -89,6 +90,11 @@ def _ranks(X: ArrayLike) -> Index:
 def _search(ranks: Index, wanted: np.ndarray, least: float = 0, enough: float = 1) -> np.ndarray:
     """Return the `wanted` pairs' MIC, or `least` if higher. A search stops once above `enough`."""
     columns, n = ranks.shape
+    if (pairs := np.triu(wanted, 1).sum()) * n > MOST_WORK:
+        raise DataError(
+            f"MIC takes at most {MOST_WORK:,} pairs of metrics × rows, got {pairs:,} × {n:,}. "
+            f"Use a sample of {MOST_WORK // pairs:,} rows, or select fewer metrics first."
+        )
     budget = int(max(n**ALPHA, 4))  # 32 ** 0.6 falls just short of 8, as it does for minepy
     sizes = np.arange(n + 1)
     phi = sizes * np.log(np.maximum(sizes, 1))

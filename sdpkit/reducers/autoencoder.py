@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from sdpkit.errors import UsageError
-from sdpkit.reducers.ranked import how_many
+from sdpkit.numerics.checks import KERNEL_READY, check_count, check_number, rows_to_score
+from sdpkit.reducers.base import how_many
 
 BATCH = 100
 RATE = 0.01
@@ -47,9 +47,9 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        if not (0 <= self.noise < 1 and self.steps >= 1):
-            raise UsageError(f"noise must be from 0 to below 1 and steps from 1, got {self!r}")
-        metrics = validate_data(self, X, dtype=np.float64)
+        check_number("noise", self.noise, below=1)
+        check_count("steps", self.steps)
+        metrics = validate_data(self, X, **KERNEL_READY)
         self._n_features_out = how_many("n_components", self.n_components, metrics.shape[1])
         self.scaler_ = StandardScaler().set_output(transform="default")
         code, rng = self.scaler_.fit_transform(metrics), check_random_state(self.random_state)
@@ -70,8 +70,8 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        code = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        metrics = rows_to_score(self, X)
+        code = self.scaler_.transform(metrics)
         for layer in self.layers_:
             code = _encode(code, *layer)
         return code

@@ -1,6 +1,7 @@
-"""What every metric selector shares."""
+"""What the reducers share."""
 
 from abc import abstractmethod
+from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdpkit.errors import UsageError
 from sdpkit.numerics.binary import BinaryMixin, encode
 from sdpkit.numerics.checks import KERNEL_READY
 
@@ -34,3 +36,25 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.selected_)
+
+
+def how_many(name: str, wanted: float, metrics: int, *, round_down: bool = False) -> int:
+    """Read a parameter that is a count if an int, and a share of the metrics if a float.
+
+    >>> how_many("k", 2 / 3, 20), how_many("k", 0.5, 61, round_down=True), how_many("k", 1, 20)
+    (13, 30, 1)
+    """
+    if isinstance(wanted, Integral):
+        if 1 <= wanted <= metrics:
+            return int(wanted)
+    elif isinstance(wanted, Real) and 0 < wanted <= 1:
+        return max(1, int(round(wanted * metrics, 9) + (0 if round_down else 0.5)))
+    raise UsageError(
+        f"{name} must be a share above 0 and up to 1.0, or a whole number from 1 to "
+        f"n_features={metrics}; got {wanted!r}"
+    )
+
+
+def best_first(scores: np.ndarray, X: np.ndarray) -> list[int]:
+    """Order the columns by falling score. Ties go to the lower one, and constant ones come last."""
+    return np.lexsort((-scores.round(12), np.ptp(X, axis=0) == 0)).tolist()

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sdpkit.errors import UsageError
+from sdpkit.numerics.checks import check_number
 from sdpkit.numerics.information import mdl_bins, symmetric_uncertainty
-from sdpkit.reducers.base import Selector
-from sdpkit.reducers.ranked import best_first
+from sdpkit.reducers.base import Selector, best_first
 
 
 class FCBF(Selector):
@@ -29,8 +28,7 @@ class FCBF(Selector):
         self.threshold = threshold
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
-        if not (self.threshold is None or 0 <= self.threshold <= 1):
-            raise UsageError(f"threshold must be None or from 0 to 1, got {self.threshold!r}")
+        check_number("threshold", self.threshold, most=1, also=[None])
         su = symmetric_uncertainty(np.column_stack([mdl_bins(X, y), y])).round(12)
         self.scores_ = su[-1, :-1]
         order = best_first(self.scores_, X)

@@ -4,8 +4,7 @@ import numpy as np
 
 from sdpkit.numerics.information import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit.numerics.medoids import k_medoids, shares
-from sdpkit.reducers.base import Selector
-from sdpkit.reducers.ranked import best_first, how_many
+from sdpkit.reducers.base import Selector, best_first, how_many
 
 
 class FECAR(Selector):

@@ -11,8 +11,8 @@ from sdpkit.numerics.binary import BinaryMixin, encode
 from sdpkit.numerics.information import information_gain, mdl_bins
 from sdpkit.numerics.medoids import k_medoids
 from sdpkit.numerics.mic import mic_matrix
+from sdpkit.reducers.base import best_first, how_many
 from sdpkit.reducers.kpca import KPCA
-from sdpkit.reducers.ranked import best_first, how_many
 
 
 class HFDRA(BinaryMixin, KPCA):

@@ -8,17 +8,18 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit.numerics.kernel_pca import check_size, kernel_pca
+from sdpkit.numerics.checks import KERNEL_READY, rows_to_score
+from sdpkit.numerics.kernel_pca import kernel_pca
 from sdpkit.numerics.medoids import shares
-from sdpkit.reducers.ranked import how_many
+from sdpkit.reducers.base import how_many
 
 
 class KPCA(TransformerMixin, BaseEstimator):
     """Replace the metrics by their leading kernel principal components.
 
     The kernel is exp(-|x - x'|² / metrics), and the result is that of scikit-learn's `KernelPCA`.
-    A component with no variance is a column of zeros, so the width does not depend on the rows. It
-    learns from at most 20,000 distinct rows.
+    A component with no variance is a column of zeros, so the width does not depend on the rows.
+    Beyond 20,000 distinct rows, the components are those of an evenly spread 20,000.
 
     Parameters
     ----------
@@ -36,9 +37,8 @@ class KPCA(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
-        metrics = validate_data(self, X, dtype=np.float64)
+        metrics = validate_data(self, X, **KERNEL_READY)
         total = how_many("n_components", self.n_components, metrics.shape[1])
-        check_size(metrics)
         self.members_ = self._cluster(metrics, y)
         self.dimensions_ = shares(self.members_, total)
         scaler = StandardScaler(with_mean=self.standardize, with_std=self.standardize)
@@ -49,8 +49,8 @@ class KPCA(TransformerMixin, BaseEstimator):
         return np.hstack(scores)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        scaled = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        metrics = rows_to_score(self, X)
+        scaled = self.scaler_.transform(metrics)
         parts = zip(self.components_, self.members_, strict=True)
         return np.hstack([each.transform(scaled[:, members]) for each, members in parts])
 

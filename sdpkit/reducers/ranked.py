@@ -1,36 +1,12 @@
 """Selectors that score each metric alone and keep the best."""
 
 from abc import abstractmethod
-from numbers import Integral, Real
 
 import numpy as np
 
-from sdpkit.errors import UsageError
 from sdpkit.numerics.information import information_gain, mdl_bins
 from sdpkit.numerics.mic import mic_with
-from sdpkit.reducers.base import Selector
-
-
-def how_many(name: str, wanted: float, metrics: int, *, round_down: bool = False) -> int:
-    """Read a parameter that is a count if an int, and a share of the metrics if a float.
-
-    >>> how_many("k", 2 / 3, 20), how_many("k", 0.5, 61, round_down=True), how_many("k", 1, 20)
-    (13, 30, 1)
-    """
-    if isinstance(wanted, Integral):
-        if 1 <= wanted <= metrics:
-            return int(wanted)
-    elif isinstance(wanted, Real) and 0 < wanted <= 1:
-        return max(1, int(round(wanted * metrics, 9) + (0 if round_down else 0.5)))
-    raise UsageError(
-        f"{name} must be a share above 0 and up to 1.0, or a whole number from 1 to "
-        f"n_features={metrics}; got {wanted!r}"
-    )
-
-
-def best_first(scores: np.ndarray, X: np.ndarray) -> list[int]:
-    """Order the columns by falling score. Ties go to the lower one, and constant ones come last."""
-    return np.lexsort((-scores.round(12), np.ptp(X, axis=0) == 0)).tolist()
+from sdpkit.reducers.base import Selector, best_first, how_many
 
 
 class Ranked(Selector):

@@ -1,11 +1,10 @@
 """ReliefF (Kononenko 1994)."""
 
-from numbers import Integral
-
 import numpy as np
 from numba import njit
-from sklearn.utils import check_scalar
 
+from sdpkit.numerics.checks import check_count
+from sdpkit.numerics.scaling import Scaling
 from sdpkit.reducers.ranked import Ranked
 
 
@@ -22,10 +21,8 @@ class ReliefF(Ranked):
         self.n_neighbors = n_neighbors
 
     def _score(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
-        span = np.ptp(X, axis=0)
-        scaled = (X - X.min(axis=0)) / np.where(span > 0, span, 1)
-        columns = np.ascontiguousarray(scaled.T)
+        check_count("n_neighbors", self.n_neighbors)
+        columns = np.ascontiguousarray(Scaling("minmax", X)(X).T)
         return _weights(columns, y.astype(np.int64), min(int(self.n_neighbors), len(y)))
 
 
