@@ -85,7 +85,7 @@ class _Fits:
                 insort(self._floors, (-fit.deviance, mask))
         order, fit = self._fits[mask]
         place = {column: i + 1 for i, column in enumerate(order)}
-        return fit._replace(coefficients=fit.coefficients[[0, *map(place.get, model)]])
+        return fit._replace(coefficients=fit.coefficients[[0, *(place[c] for c in model)]])
 
     def floor(self, model: list[int]) -> float:
         """Return a value that the model's deviance cannot be below, with room for the tolerance."""
