@@ -118,3 +118,9 @@ def test_the_logarithm_of_small_types_is_exact(dtype):
 def test_label_spreading_refuses_a_kernel_matrix_of_gigabytes():
     with pytest.raises(sdpkit.DataError, match=r"at most 10,000 rows.*knn"):
         semisupervised.Spreading().fit(np.zeros((10_001, 1)), np.arange(10_001) % 2)
+
+
+@pytest.mark.parametrize("estimator", [e for e in ALL if hasattr(e, "predict_proba")], ids=name_of)
+def test_rows_far_from_all_fitted_ones_get_probabilities(estimator):
+    found = clone(estimator).fit(COUNTS, Y).predict_proba(1e6 * COUNTS)
+    np.testing.assert_allclose(found.sum(axis=1), 1)

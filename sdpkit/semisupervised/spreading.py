@@ -29,3 +29,8 @@ class Spreading(LabelSpreading):
         self.label_distributions_[~reached] = self.label_distributions_[reached].mean(axis=0)
         self.transduction_ = self.classes_[np.argmax(self.label_distributions_, axis=1)]
         return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        with np.errstate(invalid="ignore"):  # the RBF kernel is 0 far from every fitted row
+            found = super().predict_proba(X)
+        return np.where(np.isnan(found), self.label_distributions_.mean(axis=0), found)
