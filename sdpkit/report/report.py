@@ -136,6 +136,7 @@ class Report:
         for kind, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
             figure.savefig(buffer := io.BytesIO(), format=kind, dpi=150, metadata=metadata)
             self._files[f"figures/{name}.{kind}"] = buffer.getvalue()
+            figure.set_layout_engine("none")  # laying out again would take as long as drawing
         plt.close(figure)
         width = round(100 * figure.get_figwidth())
         display(
