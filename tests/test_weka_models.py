@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import check_grad
+from sklearn.metrics import roc_auc_score
 
 import sdpkit
 from sdpkit import models
@@ -107,3 +108,14 @@ def test_the_rbf_gradient_is_that_of_its_loss():
     arguments = X, (X**2).sum(axis=1), rng.random((2, 20)), 0.01
     loss, gradient = (lambda flat, i=i: rbf._loss(flat, *arguments)[i] for i in (0, 1))
     assert check_grad(loss, gradient, rng.normal(0, 0.5, 18)) < 1e-5
+
+
+@pytest.mark.parametrize("name", ["JM1", "KC1"])
+def test_naive_bayes_ties_scores_near_one_as_weka_does(name, public, reference):
+    public(f"nasa-clean/{name}.arff")
+    data = sdpkit.load(f"nasa-clean/{name}")
+    train, test = next(PercentageSplit(70, 1).split(data.X, data.y))
+    model = models.NaiveBayes().fit(data.X.iloc[train], data.y.iloc[train])
+    ours = roc_auc_score(data.y.iloc[test], model.predict_proba(data.X.iloc[test])[:, 1])
+    theirs = reference("multifilter-mlp/metrics").query("dataset == @name and classifier == 'NB'")
+    assert ours == pytest.approx(theirs["roc_area"].item(), abs=1e-6)

@@ -34,8 +34,13 @@ class NaiveBayes(Classifier):
         offset, half = self._rounded(X)[:, None] - self.mean_, self.precision_ / 2
         # A plain difference, as in Weka: it cancels to 0, and so to the floor, in the upper tail.
         mass = ndtr((offset + half) / self.deviation_) - ndtr((offset - half) / self.deviation_)
-        logs = np.log(np.maximum(mass / self.precision_, 1e-75)).sum(axis=2)
-        return self.class_prior_ * np.exp(logs - logs.max(axis=1, keepdims=True))
+        support = np.tile(self.class_prior_, (len(X), 1))
+        # Multiplied out and rescaled in Weka's order, which decides the ties among scores near 1.
+        for likelihood in np.maximum(mass / self.precision_, 1e-75).transpose(2, 0, 1):
+            support *= likelihood
+            top = support.max(axis=1, keepdims=True)
+            support *= np.where(top < 1e-75, 1e75, np.where(top > 1e75, 1 / top, 1))
+        return support
 
     def _rounded(self, X: np.ndarray) -> np.ndarray:
         return np.rint(X / self.precision_) * self.precision_
