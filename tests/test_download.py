@@ -44,6 +44,7 @@ def server(monkeypatch, empty_cache):
             "url": f"{server.url}/pinned.csv",
         }
         monkeypatch.setattr(module, "_manifest", lambda: pd.DataFrame([entry], ["toy/app-1"]))
+        monkeypatch.setattr(module, "_names", module._names.__wrapped__)  # without its cache
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("SDPKIT_DATA")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
