@@ -93,10 +93,10 @@ def test_a_page_works_offline_in_a_browser(browser, site, name, width):
         page.goto((site / name / "index.html").as_uri())
         images = page.evaluate("[...document.images].map(i => [i.src, i.naturalWidth, i.alt])")
         assert images and all(pixels and alt for _, pixels, alt in images)
+        ids = set(page.evaluate("[...document.querySelectorAll('[id]')].map(each => each.id)"))
         for link in map(urlsplit, page.evaluate("[...document.links].map(a => a.href)")):
             assert link.scheme == "file" and Path(unquote(link.path)).is_file(), link
-            if link.fragment:
-                assert page.evaluate("id => !!document.getElementById(id)", unquote(link.fragment))
+            assert not link.fragment or {link.fragment, unquote(link.fragment)} & ids
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         if not name and width == 1280:  # the table and its picture are the first screen
             picture = page.locator("img").first.bounding_box()
