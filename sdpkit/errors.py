@@ -12,6 +12,10 @@ class DataError(UsageError):
     """A table cannot be fetched, read or learnt from."""
 
 
+class FetchError(DataError):
+    """A public data set is not at hand and cannot be downloaded."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return a sentence that suggests the nearest known name, or nothing if none is near."""
     return "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, list(known), 1))

@@ -10,6 +10,7 @@ import pytest
 
 import sdpkit
 from sdpkit.cli import main
+from sdpkit.data import load_all
 
 module = import_module("sdpkit.data.catalogue")
 BODY = b"name,loc,bug\n" + b"".join(b"C%d,%d,%d\n" % (i, 7 * i, i % 3) for i in range(300))
@@ -111,3 +112,10 @@ def test_a_data_folder_is_checked_and_only_read(server, tmp_path, monkeypatch):
     file.write_bytes(BODY)
     assert len(sdpkit.load("toy/app-1").y) == 300
     assert server.requests == []
+
+
+def test_many_sets_stop_at_the_first_that_cannot_be_had(server):
+    server.mode = "404"
+    with pytest.raises(sdpkit.DataError, match="404") as caught:
+        load_all(["toy/app-1", "toy/app-1.csv"])
+    assert len(server.requests) == len(str(caught.value).splitlines()) == 1

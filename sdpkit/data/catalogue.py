@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sdpkit.errors import DataError
+from sdpkit.errors import FetchError
 from sdpkit.files import cache_folder
 
 TIMEOUT = 5  # seconds of silence before a download is given up
@@ -55,9 +55,9 @@ def fetch(name: str) -> Path:
         return _download(file, sha256, url)
     path = Path(source).expanduser() / file
     if not path.is_file():
-        raise DataError(f"{file} is not in {source}. {WAYS_OUT}")
+        raise FetchError(f"{file} is not in {source}. {WAYS_OUT}")
     if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise DataError(f"{file} in {source} is not the public file (wrong SHA-256). {WAYS_OUT}")
+        raise FetchError(f"{file} in {source} is not the public file (wrong SHA-256). {WAYS_OUT}")
     return path
 
 
@@ -76,7 +76,7 @@ def _download(file: str, sha256: str, url: str) -> Path:
             downloader=pooch.HTTPDownloader(timeout=TIMEOUT),
         )
     except (OSError, ValueError) as error:
-        raise DataError(f"Cannot get {file} from {url}: {_cause(error)}. {WAYS_OUT}") from error
+        raise FetchError(f"Cannot get {file} from {url}: {_cause(error)}. {WAYS_OUT}") from error
     return target
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from sdpkit.data.catalogue import find
 from sdpkit.data.dataset import FRAME, Dataset, Source, load
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError, FetchError, UsageError
 from sdpkit.options import check_read, options_by_source
 
 RESERVED = {"", "all", "average"}  # tables keep these for their summary rows
@@ -49,6 +49,8 @@ def load_each(
         frame = frames.setdefault(id(source), f"frame {len(frames) + 1}")
         try:
             data = load(source, **own)
+        except FetchError as error:  # the rest would fail alike, each after its own wait
+            refuse([*problems, str(error)])
         except DataError as error:
             loaded.append(None)
             problems.append(str(error).replace(f"read {FRAME}", f"read {frame}"))
