@@ -44,7 +44,7 @@ def load_each(
     """Return each source's data, or None, and why any could not be read."""
     frames: dict[int, str] = {}
     loaded: list[Dataset | None] = []
-    problems = []
+    problems: list[str] = []
     for source, own in zip(sources, options_by_source(sources, check_read(options)), strict=True):
         frame = frames.setdefault(id(source), f"frame {len(frames) + 1}")
         try:
