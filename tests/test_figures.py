@@ -69,6 +69,14 @@ def test_the_committed_picture_is_that_of_the_run(site):
     assert (site / "headline.svg").read_text() == (FIGURES / "headline.svg").read_text()
 
 
+def test_a_users_picture_that_names_the_kit_is_not_overwritten(tmp_path):
+    shutil.copytree(FIGURES / "banp", tmp_path / "banp")
+    mine = "<svg><text>Made from sdpkit's results</text></svg>"
+    (tmp_path / "headline.svg").write_text(mine)
+    assert main(["report", str(tmp_path)]) == 1
+    assert (tmp_path / "headline.svg").read_text() == mine
+
+
 def test_the_first_releases_results_still_open(tmp_path):
     shutil.unpack_archive(ROOT / "tests/stored/results-1.zip", tmp_path)
     assert main(["report", str(tmp_path)]) == 0

@@ -15,7 +15,10 @@ from sdpkit.files import write_whole
 from sdpkit.results import read_run
 from sdpkit.style import SOURCES
 
-_OWN_FILES = {"index.html": b'<meta name="generator" content="sdpkit">', "headline.svg": b"sdpkit"}
+_OWN_FILES = {
+    "index.html": b'<meta name="generator" content="sdpkit">',
+    "headline.svg": b'class="sdpkit"',
+}
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
