@@ -14,6 +14,7 @@ from sdpkit.numerics.deviance import Moves
 from sdpkit.numerics.discretise import mdl_cuts
 from sdpkit.numerics.irls import Design
 from sdpkit.numerics.points import merge
+from sdpkit.preprocessing import MedianImputer
 from sdpkit.reducers import Consistency, PearsonCFS, Stepwise
 
 REDUCERS = [getattr(reducers, name)() for name in reducers.__all__ if name != "mic_matrix"]
@@ -28,12 +29,16 @@ def data():
     return sdpkit.load("synthetic/birch-1")
 
 
-@pytest.mark.parametrize("estimator", REDUCERS + MODELS + OPTIONS, ids=repr)
+@pytest.mark.parametrize("estimator", [*REDUCERS, *MODELS, *OPTIONS, MedianImputer()], ids=repr)
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator, on_skip=None)
-    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
-        "check_array_api_input"
-    }
+    rough = {}
+    if isinstance(estimator, models.KernelSVM):
+        rough = {
+            "check_sample_weight_equivalence_on_dense_data": "as in SVC, only to its tolerance"
+        }
+    results = check_estimator(estimator, expected_failed_checks=rough, on_skip=None)
+    failed = {r["check_name"] for r in results if r["status"] != "passed"}
+    assert failed <= {"check_array_api_input", *rough}
 
 
 @pytest.mark.parametrize("selector", SELECTORS, ids=repr)

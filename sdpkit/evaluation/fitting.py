@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation.steps import Step
+from sdpkit.numerics.binary import ScoringClassifier, scores_of
 
 SYNTHETIC = -1  # the row number of a row that a sampler made up
 
@@ -146,11 +147,14 @@ def _apply(before: Progress, estimator: Any, last: bool) -> Progress:
         estimator.fit(X, y)
         if -1 in getattr(estimator, "classes_", ()):
             raise UsageError("A transductive protocol needs a learner that reads -1 as unlabelled")
-        if hasattr(estimator, "decision_function"):
-            score = estimator.decision_function(test.copy())
+        score = scores_of(estimator, test)
+        if type(estimator).predict is ScoringClassifier.predict:
+            predicted = estimator.decide(score)
         else:
-            score = estimator.predict_proba(test.copy())[:, list(estimator.classes_).index(1)]
-        return Progress(score=score, predicted=estimator.predict(test))
+            predicted = estimator.predict(before.test.copy())
+        if not hasattr(estimator, "decision_function"):
+            score = score[:, list(estimator.classes_).index(1)]
+        return Progress(score=score, predicted=predicted)
     if hasattr(estimator, "fit_resample"):
         X, y = estimator.fit_resample(X, y)
         return Progress(Rows(X, np.asarray(y), _origins(estimator, before.train, X)), test)

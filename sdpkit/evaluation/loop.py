@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -201,6 +202,10 @@ def _collect(results: list[tuple[Any, Fold, Notes, Progress]]) -> Evaluation:
     predictions = keys.assign(row=row, actual=actual, score=score, predicted=predicted.astype(int))
     predictions = predictions.reset_index(drop=True)
     if any(outcome.per_row for *_, outcome in results):
-        parts = [pd.DataFrame(o.per_row, range(len(o.score))) for *_, o in results]
+        parts = []  # a frame for each fold would take longer than many of their fits
+        for names, alike in groupby((each[-1] for each in results), lambda o: list(o.per_row)):
+            outcomes = list(alike)
+            columns = {name: np.concatenate([o.per_row[name] for o in outcomes]) for name in names}
+            parts.append(pd.DataFrame(columns, range(sum(len(o.score) for o in outcomes))))
         predictions = predictions.join(pd.concat(parts, ignore_index=True))
     return Evaluation(folds, predictions)

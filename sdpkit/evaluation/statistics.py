@@ -5,6 +5,7 @@ comparison of two methods leaves out the data sets where either is NaN, and a st
 the data it needs is NaN.
 """
 
+import gc
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,9 @@ def wilcoxon_holm(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
     p = pd.Series({name: wilcoxon_p(gap.dropna())[0] for name, gap in gaps.items()}, dtype=float)
     holm = p.dropna()
     if len(holm):
+        gc.freeze()  # it collects garbage, which takes 0.1 s if it may look at every object
         holm[:] = multipletests(holm, method="holm")[1]
+        gc.unfreeze()
     signed_ranks = np.sign(gaps) * gaps.abs().mask(gaps == 0).rank()
     columns = {"p": p, "p_holm": holm, "direction": np.sign(signed_ranks.sum()).astype(int)}
     return pd.DataFrame(columns, index=gaps.columns)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdpkit.numerics.binary import BinaryClassifier
-from sdpkit.numerics.checks import rows_to_score
+from sdpkit.validation import rows_to_score
 
 
 class Classifier(BinaryClassifier):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdpkit.numerics.binary import BinaryClassifier
-from sdpkit.numerics.checks import rows_to_score
 from sdpkit.samplers.bagging import Bagging
+from sdpkit.validation import rows_to_score
 
 
 class BinnedForest(BinaryClassifier):

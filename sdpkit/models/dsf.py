@@ -9,16 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 from sdpkit.errors import DataError, UsageError
+from sdpkit.models.svm import KernelSVM
 from sdpkit.numerics.binary import BinaryClassifier
-from sdpkit.numerics.checks import check_count, rows_to_score
-from sdpkit.preprocessing import logarithm
+from sdpkit.numerics.checks import check_count
 from sdpkit.reducers.genetic import FITNESS, GeneticSelector
 from sdpkit.samplers.bagging import Bagging
+from sdpkit.validation import rows_to_score
 
 
 def label_rows(held_out: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, int]:
@@ -41,9 +39,7 @@ def fit_picker(picker: Any, X: np.ndarray, labels: np.ndarray, **options: Any) -
     """Return a fitted copy of `picker`, or of the default. A lone label is simply repeated."""
     if np.ptp(labels) == 0:
         return DummyClassifier().fit(X, labels)
-    if picker is None:
-        return make_pipeline(logarithm(), StandardScaler(), SVC()).fit(X, labels, **options)
-    return clone(picker).fit(X, labels, **options)
+    return (KernelSVM() if picker is None else clone(picker)).fit(X, labels, **options)
 
 
 class DSF(BinaryClassifier):
@@ -62,7 +58,7 @@ class DSF(BinaryClassifier):
     members : classifiers or pipelines with `predict_proba`, by name
         Their held-out predictions come from refitting them whole on `cv` stratified folds. Each
         keeps its own `random_state`.
-    picker : classifier, default an RBF `SVC` on the z-scored logarithms of the metrics
+    picker : classifier, default `KernelSVM()`, which takes z-scored logarithms of the metrics
     search : `GeneticSelector` whose settings the default members use
         Its `fitness` and `random_state` are not read.
     n_estimators : the trees of each default member

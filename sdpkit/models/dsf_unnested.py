@@ -10,11 +10,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils import check_random_state
 
 from sdpkit.models.dsf import fit_picker, label_rows
+from sdpkit.numerics.binary import ScoringClassifier
 from sdpkit.reducers.genetic import FITNESS
 
 NAMES = list(FITNESS)
@@ -58,7 +59,7 @@ class Annotate(BaseEstimator):
         return np.column_stack([np.arange(len(y)), positions, held_out, metrics])
 
 
-class PickAnnotated(ClassifierMixin, BaseEstimator):
+class PickAnnotated(ScoringClassifier):
     """Learn an annotated table's labels, and score a row by the picked held-out probability.
 
     Parameters
@@ -88,6 +89,3 @@ class PickAnnotated(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         picked = X[:, HELD_OUT][np.arange(len(X)), self.picker_.predict(X[:, METRICS])]
         return np.column_stack([1 - picked, picked])
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.predict_proba(X).argmax(axis=1)

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from sdpkit.data.size import find_size
 from sdpkit.errors import DataError
 from sdpkit.numerics.binary import BinaryClassifier
-from sdpkit.numerics.checks import KERNEL_READY, check_count, rows_to_score
+from sdpkit.numerics.checks import check_count
+from sdpkit.validation import rows_to_fit, rows_to_score
 
 
 class Size(BinaryClassifier):
@@ -29,7 +29,7 @@ class Size(BinaryClassifier):
         self.largest_first = largest_first
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        metrics = validate_data(self, X, **KERNEL_READY)
+        metrics = rows_to_fit(self, X)
         names = list(getattr(self, "feature_names_in_", []))
         metric = find_size(names) if self.metric is None else self.metric
         if metric is not None and not isinstance(metric, str):

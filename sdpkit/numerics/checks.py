@@ -1,23 +1,12 @@
-"""The checks of settings and of input that the estimators share."""
+"""The checks of settings that the estimators share."""
 
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sdpkit.errors import UsageError
-
-# numba compiles a kernel again for each other dtype or layout, and for a read-only array.
-KERNEL_READY: dict[str, Any] = {"dtype": np.float64, "order": "C", "force_writeable": True}
-
-
-def rows_to_score(fitted: Any, X: ArrayLike) -> np.ndarray:
-    """Return `X` as an array, if it has the metrics that the estimator was fitted on."""
-    check_is_fitted(fitted)
-    return validate_data(fitted, X, reset=False, **KERNEL_READY)
 
 
 def check_count(

@@ -23,32 +23,29 @@ Word = Any  # numba's uint64
 _lowest_bit: Any = numbers.trailing_zeros
 
 
-def bin_edges(X: np.ndarray) -> list[np.ndarray]:
+def bin_edges(X: np.ndarray) -> np.ndarray:
     """Return each column's cuts: midway between all its values, or at quantiles if it has many.
 
-    >>> bin_edges(np.array([[1.0], [2.0], [2.0], [6.0]]))
-    [array([1.5, 4. ])]
+    Infinity fills each line up to `BINS`.
+
+    >>> bin_edges(np.array([[1.0], [2.0], [2.0], [6.0]]))[0, :3].tolist()
+    [1.5, 4.0, inf]
     """
-    edges = []
-    quantiles = np.arange(1, BINS) * len(X) // BINS
-    for column in np.sort(X.T):
-        rises = np.flatnonzero(column[1:] > column[:-1])
-        if len(rises) >= BINS:
-            rises = np.unique(rises.take(rises.searchsorted(quantiles - 1), mode="clip"))
-        edges.append(column[rises] / 2 + column[rises + 1] / 2)
-    return edges
+    columns = np.array(X.T, float, order="C")
+    columns.sort()
+    return _edges(columns, np.full((len(columns), BINS), np.inf))
 
 
-def to_bins(X: np.ndarray, edges: list[np.ndarray]) -> np.ndarray:
+def to_bins(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Return the bin of each value, with a row per metric."""
-    return np.array([cuts.searchsorted(x) for cuts, x in zip(edges, X.T, strict=True)], np.uint8)
+    return _bins(np.require(X, float, ["C", "W"]), edges)
 
 
 class Forest(NamedTuple):
     """Grown trees, and the probabilities that they gave the training rows out of bag."""
 
     columns: np.ndarray
-    edges: list[np.ndarray]
+    edges: np.ndarray
     trees: int
     nodes: np.ndarray
     out_of_bag: np.ndarray
@@ -76,7 +73,7 @@ class Bags:
     def __init__(
         self,
         bins: np.ndarray,
-        edges: list[np.ndarray],
+        edges: np.ndarray,
         y: np.ndarray,
         counts: np.ndarray,
         real: int,
@@ -101,13 +98,45 @@ class Bags:
         """Grow whole trees, and keep them."""
         nodes = np.empty((2 * np.count_nonzero(self.counts), 3), np.int32)
         out_of_bag, used = self._grow(columns, nodes)
-        edges = [self.edges[column] for column in columns]
+        edges = self.edges[columns]
         return Forest(columns, edges, len(self.counts), nodes[:used].copy(), out_of_bag)
 
     def _grow(self, columns: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, int]:
         votes, tries = np.zeros(len(self.actual)), int(len(columns) ** 0.5)
         used = _grow(self.bins[columns], self.y, self.counts, tries, self.seed, votes, nodes)
         return np.divide(votes, self._voters, out=self._prior.copy(), where=self._voters > 0), used
+
+
+@njit(cache=True)
+def _edges(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Fill `edges` from sorted columns. Each quantile takes the next rise, or else the last."""
+    metrics, rows = columns.shape
+    rises = np.empty(rows, np.int64)
+    for metric in range(metrics):
+        column, count, cuts, quantile = columns[metric], 0, 0, 1
+        for row in range(rows - 1):
+            rises[count] = row
+            count += column[row + 1] > column[row]
+        for k in range(count):
+            row, wanted = rises[k], count < BINS
+            while quantile < BINS and (quantile * rows // BINS <= row + 1 or k == count - 1):
+                quantile, wanted = quantile + 1, True
+            if wanted:
+                edges[metric, cuts] = column[row] / 2 + column[row + 1] / 2
+                cuts += 1
+    return edges
+
+
+@njit(cache=True)
+def _bins(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bins = np.empty((len(edges), len(X)), np.uint8)
+    for row in range(len(X)):
+        for metric in range(len(edges)):
+            below = 0
+            for cut in range(BINS):
+                below += edges[metric, cut] < X[row, metric]
+            bins[metric, row] = below
+    return bins
 
 
 @njit(cache=True, error_model="numpy")

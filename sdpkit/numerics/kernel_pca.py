@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
-from sklearn.utils import gen_batches
-from sklearn.utils.extmath import row_norms
 
+from sdpkit.numerics.gaussian import TILE, rbf
 from sdpkit.numerics.points import distinct, thin
 
 MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
@@ -27,8 +26,7 @@ class Components(NamedTuple):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         points, position = distinct(X)
-        batches = gen_batches(len(points), _BAND)
-        scores = np.vstack([_rbf(points[batch], self.rows) @ self.weights for batch in batches])
+        scores = np.vstack([_rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
         return (scores - self.offset)[position]
 
 
@@ -89,20 +87,20 @@ def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndar
 
 def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
-    A, B, gamma = A - B[0], B - B[0], 1 / A.shape[1]  # a far origin would cost digits
-    exponent = 2 * gamma * A @ B.T
-    exponent -= gamma * row_norms(A, squared=True)[:, None]
-    exponent -= gamma * row_norms(B, squared=True)
-    return np.exp(exponent.clip(-300, 0, out=exponent), out=exponent)  # underflow is slow
+    return rbf(A, B, 1 / A.shape[1])
+
+
+def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Return each band of the rows, and where it ends."""
+    return [(rows[first : first + _BAND], first + _BAND) for first in range(0, len(rows), _BAND)]
 
 
 class _Kernel:
     """A table's kernel matrix, held as bands of rows that stop at the diagonal. It multiplies."""
 
     def __init__(self, rows: np.ndarray) -> None:
-        rows = np.pad(rows, [(0, -len(rows) % 4), (0, 0)], "edge")  # `_add_band` takes 4 at a time
-        batches = gen_batches(len(rows), _BAND)
-        self._bands = [_rbf(rows[batch], rows[: batch.stop]) for batch in batches]
+        rows = np.concatenate([rows, rows[: -len(rows) % TILE]])  # whole tiles make C-ordered bands
+        self._bands = [_rbf(band, rows[:end]) for band, end in _bands(rows)]
         for band in self._bands:
             band[:, -len(band) :] /= 2  # the diagonal square is its own mirror image
 

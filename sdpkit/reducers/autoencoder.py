@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
 
-from sdpkit.numerics.checks import KERNEL_READY, check_count, check_number, rows_to_score
+from sdpkit.numerics.checks import check_count, check_number
 from sdpkit.reducers.base import how_many
+from sdpkit.validation import rows_to_fit, rows_to_score
 
 BATCH = 100
 RATE = 0.01
@@ -49,7 +49,7 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         check_number("noise", self.noise, below=1)
         check_count("steps", self.steps)
-        metrics = validate_data(self, X, **KERNEL_READY)
+        metrics = rows_to_fit(self, X)
         self._n_features_out = how_many("n_components", self.n_components, metrics.shape[1])
         self.scaler_ = StandardScaler().set_output(transform="default")
         code, rng = self.scaler_.fit_transform(metrics), check_random_state(self.random_state)

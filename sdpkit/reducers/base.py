@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from sdpkit.errors import UsageError
 from sdpkit.numerics.binary import BinaryMixin, encode
-from sdpkit.numerics.checks import KERNEL_READY
+from sdpkit.validation import rows_and_labels
 
 
 class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
@@ -29,7 +29,7 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
         """Choose at least one column, given float64 metrics and a 0/1 label."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, **KERNEL_READY)
+        metrics, labels = rows_and_labels(self, X, y)
         self.selected_ = self._select(metrics, encode(labels)[1])
         return self
 

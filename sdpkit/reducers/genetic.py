@@ -35,7 +35,7 @@ class Confusions:
 
     def __init__(self, bags: Bags) -> None:
         self.bags = bags
-        self.varying = np.array([len(cuts) > 0 for cuts in bags.edges])
+        self.varying = bags.edges[:, 0] < np.inf
         self.stored: dict[bytes, np.ndarray] = {}
 
     def fitness(self, masks: np.ndarray, name: str) -> np.ndarray:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from sdpkit.numerics.checks import KERNEL_READY, rows_to_score
 from sdpkit.numerics.kernel_pca import kernel_pca
 from sdpkit.numerics.medoids import shares
 from sdpkit.reducers.base import how_many
+from sdpkit.validation import rows_to_fit, rows_to_score
 
 
 class KPCA(TransformerMixin, BaseEstimator):
@@ -37,7 +37,7 @@ class KPCA(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
-        metrics = validate_data(self, X, **KERNEL_READY)
+        metrics = rows_to_fit(self, X)
         total = how_many("n_components", self.n_components, metrics.shape[1])
         self.members_ = self._cluster(metrics, y)
         self.dimensions_ = shares(self.members_, total)

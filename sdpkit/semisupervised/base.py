@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import column_or_1d, validate_data
+from sklearn.utils.validation import column_or_1d
 
 from sdpkit.errors import DataError
 from sdpkit.numerics.binary import BinaryClassifier
-from sdpkit.numerics.checks import KERNEL_READY, rows_to_score
 from sdpkit.numerics.points import distinct
 from sdpkit.numerics.scaling import Scaling
 from sdpkit.semisupervised.labels import UNLABELLED, encode_partial, is_labelled
+from sdpkit.validation import rows_and_labels, rows_to_score
 
 
 class Tally(NamedTuple):
@@ -52,7 +52,7 @@ class Learner(BinaryClassifier):
     scale: str | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = validate_data(self, X, y, **KERNEL_READY)
+        metrics, labels = rows_and_labels(self, X, y)
         self.classes_, codes = encode_partial(labels)
         self._scaling = Scaling(self.scale, metrics)
         points, point_of = distinct(self._scaling(metrics))

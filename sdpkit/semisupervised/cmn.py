@@ -10,10 +10,10 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.spatial.distance import pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import euclidean_distances
 
 from sdpkit.errors import UsageError
 from sdpkit.numerics.checks import check_count, check_number
+from sdpkit.numerics.gaussian import rbf
 from sdpkit.numerics.neighbours import nearest, neighbour_graph
 from sdpkit.numerics.points import locate, thin
 from sdpkit.semisupervised.base import OddsLearner, Tally
@@ -79,7 +79,7 @@ class CMN(OddsLearner):
         neighbours = root if self.n_neighbors == "sqrt" else self.n_neighbors
         self._neighbours = int(neighbours or SPARSE_NEIGHBOURS)
         if self.n_neighbors is None and len(rows.points) <= DENSE_POINTS:
-            graph = self._weigh(euclidean_distances(rows.points, squared=True))
+            graph = rbf(rows.points, rows.points, 1 / self.sigma_**2, FAINTEST)
         else:
             graph = neighbour_graph(rows.points, self._neighbours)
             graph.data = self._weigh(graph.data)

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import validate_data
 
-from sdpkit.numerics.checks import KERNEL_READY, check_count, check_number, rows_to_score
+from sdpkit.numerics.checks import check_count, check_number
 from sdpkit.numerics.neighbours import nearest
 from sdpkit.numerics.paths import path_distances
 from sdpkit.numerics.points import distinct, thin
 from sdpkit.numerics.scaling import Scaling
+from sdpkit.validation import rows_to_fit, rows_to_score
 
 
 class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -45,7 +45,7 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         self.scale = scale
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        metrics = validate_data(self, X, **KERNEL_READY)
+        metrics = rows_to_fit(self, X)
         self._scaling = Scaling(self.scale, metrics)
         points, point_of = distinct(self._scaling(metrics))
         self._embedding = self.embed(points, np.bincount(point_of))

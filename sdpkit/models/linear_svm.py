@@ -1,13 +1,12 @@
-"""scikit-learn's SVM and random forest, with Weka's default settings."""
+"""scikit-learn's linear SVM, with Weka's default settings."""
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from sdpkit.models.base import Classifier
-from sdpkit.numerics.checks import check_count, check_number
+from sdpkit.numerics.checks import check_number
 
 
 class LinearSVM(Classifier):
@@ -30,28 +29,3 @@ class LinearSVM(Classifier):
         scaler, svm = self.estimator_
         side = np.vecdot(np.asarray(scaler.transform(X)), svm.coef_[0]) + svm.intercept_
         return np.column_stack([side < 0, side >= 0]).astype(float)
-
-
-class RandomForest(Classifier):
-    """Unpruned entropy trees that try floor(log2 d) + 1 of the d metrics at each split.
-
-    Attributes
-    ----------
-    estimator_ : the fitted `RandomForestClassifier`
-    """
-
-    def __init__(self, n_estimators: int = 100, *, random_state: int | None = 1) -> None:
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-
-    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("n_estimators", self.n_estimators)
-        self.estimator_ = RandomForestClassifier(
-            self.n_estimators,
-            criterion="entropy",
-            max_features=X.shape[1].bit_length(),
-            random_state=self.random_state,
-        ).fit(X, y)
-
-    def _support(self, X: np.ndarray) -> np.ndarray:
-        return self.estimator_.predict_proba(X)
