@@ -4,7 +4,7 @@ import hashlib
 import platform
 import site
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -45,7 +45,7 @@ def versions() -> dict[str, str]:
 
 def source_hash() -> str:
     """Return a SHA-256 of the package's Python files as they are on disk now."""
-    return hash_files(PACKAGE.rglob("*.py"))
+    return hash_files(package_files("*.py"))
 
 
 @cache
@@ -55,8 +55,18 @@ def computing_hash() -> str:
 
 
 def computing_files() -> list[Path]:
-    parts = [part for part in PACKAGE.iterdir() if part.stem not in PRESENTATION]
-    return [path for part in parts for path in [part, *part.rglob("*.py")] if path.suffix == ".py"]
+    return package_files("*.py", without=PRESENTATION)
+
+
+def package_files(pattern: str = "*", without: Container[str] = ()) -> list[Path]:
+    """Return the package's files, but no compiled code, and no editor's locks or checkpoints."""
+    found = []
+    for path in PACKAGE.rglob(pattern):
+        parts = path.parts[len(PACKAGE.parts) :]
+        hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+        if not hidden and parts[0].removesuffix(".py") not in without and path.is_file():
+            found.append(path)
+    return found
 
 
 def hash_files(paths: Iterable[Path]) -> str:

@@ -14,7 +14,6 @@ from typing import Any
 
 from sdpkit import provenance, store
 from sdpkit.errors import DataError
-from sdpkit.files import PACKAGE
 
 Finished = tuple[dict[str, bytes], dict[str, Any]]  # a run's files, and its run.json
 _ENTRY = store.digest(b"run")
@@ -47,12 +46,11 @@ def _key(source: Path, parameters: Mapping[str, Any]) -> bytes | None:
         return None
     if not _imports_are_covered(notebook := source.read_bytes()):
         return None
-    package = (p for p in PACKAGE.rglob("*") if p.parent.name != "__pycache__" and p.is_file())
     try:
         given = {name: store.digest(path.read_bytes()) for name, path in _files(parameters)}
     except OSError:
         return None
-    code = provenance.hash_files(package), provenance.environment_hash()
+    code = provenance.hash_files(provenance.package_files()), provenance.environment_hash()
     return store.digest(notebook + repr([sorted(parameters.items()), given, code]).encode())
 
 

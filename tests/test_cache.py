@@ -1,19 +1,26 @@
 import ast
 import importlib
+import itertools
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+import scipy.special
+import sklearn
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
+from sklearn.compose import make_column_transformer
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import sdpkit
 from sdpkit import provenance, store
-from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate
+from sdpkit.evaluation import Protocol, StratifiedFolds, cache, evaluate, jobs
 from sdpkit.evaluation.cache import Cache, fingerprint
 from sdpkit.files import PACKAGE
 
@@ -147,6 +154,29 @@ def test_an_interrupted_run_resumes(fits, monkeypatch):
     assert resumed.equals(run(cache=False))
 
 
+def test_a_slow_fold_is_stored_at_once_however_soon_after_another_it_ends(empty_cache, monkeypatch):
+    stored, fit = [], GaussianNB.fit
+    monkeypatch.setattr(cache, "time", SimpleNamespace(monotonic=lambda: 1))
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=itertools.count(0, 60).__next__))
+
+    def count_and_fit(*arguments):
+        stored.append(len(list(empty_cache.glob("results/*/*"))))
+        return fit(*arguments)
+
+    monkeypatch.setattr(GaussianNB, "fit", count_and_fit)
+    run()
+    assert stored == [0, 1, 2]
+
+
+def test_scikit_learns_settings_reach_the_workers_and_the_key():
+    by_name = make_column_transformer(("passthrough", ["loc"]))
+    methods = {"m": make_pipeline(StandardScaler(), by_name, GaussianNB())}
+    with sklearn.config_context(transform_output="pandas"):
+        assert run(methods, n_jobs=2).equals(run(methods, cache=False))
+    with pytest.raises(ValueError, match="columns using strings"):
+        run(methods)
+
+
 def test_an_unwritable_cache_costs_only_a_warning(empty_cache):
     empty_cache.write_text("a file, not a folder")
     with pytest.warns(UserWarning, match="not being cached") as warned:
@@ -166,6 +196,14 @@ def test_a_users_own_code_is_never_stale(tmp_path, monkeypatch):
         own = importlib.reload(importlib.import_module("own_model"))
         flagged.append(run({"m": own.Own()})["predicted"].sum())
     assert flagged == [0, 70]
+
+
+def test_a_users_function_is_known_through_a_decorator(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_kernel.py").write_text("import functools\n@functools.cache\ndef f(x): ...")
+    assert not fingerprint(FunctionTransformer(importlib.import_module("own_kernel").f))
+    for library in (np.log1p, np.sum, scipy.special.expit, abs, np.random.default_rng(0).random):
+        assert fingerprint(FunctionTransformer(library))
 
 
 def test_code_outside_the_key_cannot_reach_a_result():
@@ -200,6 +238,9 @@ def test_a_new_process_reuses_results_until_the_source_or_a_library_changes(tmp_
 
     assert entries_after_a_run() == 10
     edit("report/plots.py")
+    (tmp_path / "sdpkit/numerics/.#search.py").symlink_to("an editor's lock")
+    (tmp_path / "sdpkit/numerics/.ipynb_checkpoints").mkdir()
+    edit("numerics/.ipynb_checkpoints/search-checkpoint.py")
     assert entries_after_a_run() == 10
     edit("numerics/search.py")
     assert entries_after_a_run() == 20

@@ -31,14 +31,14 @@ class Cache:
     Each object is hashed once, however many folds hold it, so none may change meanwhile.
     """
 
-    def __init__(self, function: Any, enabled: bool = True) -> None:
+    def __init__(self, computation: Any, enabled: bool = True) -> None:
         self._digests: dict[int, tuple[Any, bytes | None]] = {}
         self._found: dict[bytes, dict[bytes, bytes]] = {}
         self._unsaved: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
         self._saved_at = 0.0
         self._code: bytes | None = None
         if enabled and provenance.code_is_as_imported():
-            code = provenance.computing_hash(), provenance.environment_hash(), function
+            code = provenance.computing_hash(), provenance.environment_hash(), computation
             self._code = self._digest(code)
 
     def get(self, shared: Any, item: Any) -> Any:
@@ -50,12 +50,15 @@ class Cache:
             self._found[group] = store.read(group)
         return pickle.loads(found) if (found := self._found[group].get(name)) else None
 
-    def put(self, shared: Any, results: list[tuple[Any, Any]]) -> None:
-        """Keep the result of each item. Call `save` after the last."""
+    def put(self, shared: Any, results: list[tuple[Any, Any]], seconds: float) -> None:
+        """Keep the results of a job that took `seconds`. Call `save` after the last job.
+
+        Only quick jobs wait to be saved together, since the next may end long after a kill.
+        """
         for item, result in results:
             if key := self._key(shared, item):
                 self._unsaved[key[0]][key[1]] = pickle.dumps(result)
-        if time.monotonic() - self._saved_at > SAVE_EVERY:
+        if max(seconds, time.monotonic() - self._saved_at) > SAVE_EVERY:
             self.save()
 
     def save(self) -> None:
@@ -112,8 +115,9 @@ def fingerprint(value: Any) -> str | None:
 
 class _TrackedCodeOnly(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type | FunctionType):
-            module = value.__module__ or ""
+        # A compiled or decorated function is of another type, and is also pickled by its name.
+        module = getattr(value, "__module__", None) or ""
+        if module or isinstance(value, type | FunctionType):
             package, part, *_ = f"{module}.".split(".")
             file = getattr(sys.modules.get(module), "__file__", None)
             own = package == "sdpkit"

@@ -10,6 +10,7 @@ from functools import cache as once
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
+from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -38,11 +39,12 @@ def run_jobs(
     The jobs run on `n_jobs` processes, or on the cluster that `SDPKIT_SCHEDULER` names. Only this
     process reads and writes the cache. It stores jobs as they end, so an interrupted run resumes.
     """
-    store = Cache(function, cache)
+    settings = get_config()  # scikit-learn's, which a worker does not inherit
+    store = Cache((function, settings), cache)
     results = [[store.get(job.shared, item) for item in job.items] for job in jobs]
     gaps = {i: [j for j, r in enumerate(row) if r is None] for i, row in enumerate(results)}
     calls = [
-        delayed(_call)(i, function, jobs[i].shared, [jobs[i].items[j] for j in missing])
+        delayed(_call)(i, settings, function, jobs[i].shared, [jobs[i].items[j] for j in missing])
         for i, missing in gaps.items()
         if missing
     ]
@@ -51,10 +53,11 @@ def run_jobs(
     try:
         with closing(_finished(calls, n_jobs)) as finished:
             bar = tqdm(finished, total=len(calls), unit=unit, leave=False, delay=1, mininterval=1)
-            for i, values in bar:
+            for i, values, seconds in bar:
                 for j, value in zip(gaps[i], values, strict=True):
                     results[i][j] = value
-                store.put(jobs[i].shared, [(jobs[i].items[j], results[i][j]) for j in gaps[i]])
+                new = [(jobs[i].items[j], results[i][j]) for j in gaps[i]]
+                store.put(jobs[i].shared, new, seconds)
     finally:
         store.save()
     return results
@@ -89,7 +92,10 @@ def _end_with_parent(parent: int) -> None:
 _thread_pools = once(ThreadpoolController)
 
 
-def _call(index: int, function: Callable[..., list[Any]], *arguments: Any) -> tuple[int, list[Any]]:
+def _call(
+    index: int, settings: dict[str, Any], function: Callable[..., list[Any]], *arguments: Any
+) -> tuple[int, list[Any], float]:
+    started = time.monotonic()
     # BLAS rounds differently with more threads, so one thread gives every worker count one answer.
-    with _thread_pools().limit(limits=1):
-        return index, function(*arguments)
+    with _thread_pools().limit(limits=1), config_context(**settings):
+        return index, function(*arguments), time.monotonic() - started
