@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import sys
 import tempfile
@@ -47,6 +48,7 @@ def execute(
                 None,  # given a path, it would check and save the notebook twice for each cell
                 {**parameters, "output_dir": str(staging)},
                 kernel_name="python3",
+                language="python",
                 kernel_manager_class=_own_interpreter(scratch, stop),
                 progress_bar=False,
                 stderr_file=stderr,
@@ -65,7 +67,13 @@ def execute(
 
 
 def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
-    """Return a manager whose kernel is this Python, whatever kernels the user has installed."""
+    """Return a manager whose kernel is this Python, whatever kernels the user has installed.
+
+    It imports what this process would, which is what the cache's keys cover. So the current folder
+    comes last in its path, and it runs none of the user's start-up files.
+    """
+    environment = {"PYTHONSAFEPATH": "1", "PYTHONSTARTUP": "", "IPYTHONDIR": str(scratch)}
+    set_path = f"--IPKernelApp.exec_lines=__import__('sys').path[:] = {[*sys.path, '']!a}"
 
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
@@ -76,8 +84,9 @@ def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            options["extra_arguments"] = [*options.get("extra_arguments", []), set_path]
             with (scratch / "log").open("wb") as log:
-                await super().start_kernel(stderr=log, **options)
+                await super().start_kernel(stderr=log, env=os.environ | environment, **options)
             self._watching = asyncio.create_task(self._watch())
 
         async def _watch(self) -> None:

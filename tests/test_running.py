@@ -217,8 +217,28 @@ def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
     assert printed.out.endswith(f"Report: {Path('out/index.html').absolute()}\n")
 
 
-def test_a_kernel_that_cannot_start_says_why(capfd):
+def test_a_kernel_imports_what_the_command_does_and_then_from_the_current_folder(monkeypatch):
+    Path("profile_default/startup").mkdir(parents=True)
+    Path("profile_default/startup/mine.py").write_text("started_up = True")
+    monkeypatch.setenv("IPYTHONDIR", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONSTARTUP", "profile_default/startup/mine.py")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    for name in ("sdpkit", "joblib", "random"):
+        Path(f"{name}.py").write_text("raise ImportError")
+    Path("own.py").write_text("import sdpkit\ndef where(*_): return [sdpkit.__file__]")
+    code = (
+        "import own; from sdpkit.evaluation.jobs import Job, run_jobs\n"
+        "in_workers = run_jobs(own.where, [Job(0, [0])] * 2, n_jobs=2, cache=False, unit='')\n"
+        "cells = own.where(), in_workers[0], 'started_up' in globals()"
+    )
+    assert reproduce({toy(code): {}}, Path("out")) == 0
+    ours = [str(PACKAGE / "__init__.py")]
+    assert Path("out/toy/tables/cells.csv").read_text() == repr((ours, ours, False))
+
+
+def test_a_kernel_that_cannot_start_says_why(capfd, monkeypatch):
     Path("ipykernel_launcher.py").write_text("import broken_library")
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
     assert reproduce({toy("cells = 1"): {}}, Path("out")) == 1
     (message,) = capfd.readouterr().err.splitlines()
     assert message.startswith("sdpkit: toy: the kernel failed: ModuleNotFoundError")
