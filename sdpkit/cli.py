@@ -1,6 +1,8 @@
 """The `sdpkit` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import io
+import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -8,19 +10,26 @@ from pathlib import Path
 from typing import Any
 
 import sdpkit
-from sdpkit import parameters, results
+from sdpkit import parameters
 from sdpkit.commands import rank
 from sdpkit.commands.plan import check_data, plan
 from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
-from sdpkit.files import notebooks
+from sdpkit.files import discard, notebooks
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    # nbformat imports jsonschema, which would spend a second on this grammar and never use it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that its encoding lacks
     try:
-        return options.command(options) or 0
+        status = options.command(options) or 0
+        print(end="", flush=True)
+        return status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        discard(sys.stdout)
         return 0
     except (UsageError, OSError) as error:
         print(f"sdpkit: {error}", file=sys.stderr)
@@ -51,16 +60,14 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a parameter; give a list as JSON or with commas",
     )
-    add("--out", type=Path, metavar="DIR", help="default: results, or results/demo with --demo")
+    add("--out", type=_folder, metavar="DIR", help="default: results, or results/demo with --demo")
     add("--jobs", metavar="N", help="worker processes (default: one per core)")
     add("--demo", action="store_true", help="use synthetic data and download nothing")
     add("--scheduler", metavar="ADDRESS", help="run the folds on this Dask cluster")
     add("--no-cache", action="store_true", help="neither read nor store cached results")
     add_flags(add)
     add = command(_report)
-    add(
-        "out", nargs="?", type=Path, default=Path("results"), metavar="DIR", help="default: results"
-    )
+    add("out", nargs="?", type=_folder, default="results", metavar="DIR", help="default: results")
     add = command(_data)
     add("sources", nargs="*", metavar="FILE_OR_NAME")
     add("--fetch", action="store_true", help="download every public set, or those named")
@@ -68,8 +75,12 @@ def _parser() -> argparse.ArgumentParser:
     add_flags(add)
     rank.add_arguments(command(rank.rank))
     add = command(_init)
-    add("folder", type=Path, metavar="DIR")
+    add("folder", type=_folder, metavar="DIR")
     return parser
+
+
+def _folder(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises on a name such as ~a)
 
 
 def _reproduce(options: argparse.Namespace) -> int:
@@ -81,14 +92,18 @@ def _reproduce(options: argparse.Namespace) -> int:
             raise UsageError(f"There is no notebook {name!r}. Choose from: {', '.join(known)}.")
     given = _given_parameters(options)
     declared = {name: parameters.declared(known[name]) for name in names}
+    if not options.notebooks:  # a scratch notebook may lie among the kit's
+        declared = {name: own for name, own in declared.items() if "output_dir" in own}
     runs, remarks = plan(declared, given, named=bool(options.notebooks))
-    out = (options.out or Path("results/demo" if given.get("demo") else "results")).expanduser()
+    out = options.out or Path("results/demo" if given.get("demo") else "results")
     check_data(runs)
+
+    from sdpkit.reproduce import reproduce, say
+
+    for name in sorted(set(names) - declared.keys()):
+        remarks.append(f"{name}: skipped, as it has no parameter output_dir")
     for remark in remarks:
-        print(remark)
-
-    from sdpkit.reproduce import reproduce
-
+        say(remark, sys.stdout)
     return reproduce({known[name]: own for name, own in runs.items()}, out, options.scheduler)
 
 
@@ -116,8 +131,7 @@ def _report(options: argparse.Namespace) -> None:
     """Rebuild the HTML from executed notebooks, computing nothing."""
     from sdpkit import site
 
-    results.complete_runs(options.out.expanduser())
-    print(f"Report: {site.build(options.out.expanduser()).absolute()}")
+    print(f"Report: {site.build(options.out).absolute()}")
 
 
 def _data(options: argparse.Namespace) -> None:
@@ -145,9 +159,10 @@ def _data(options: argparse.Namespace) -> None:
 
 def _init(options: argparse.Namespace) -> None:
     """Copy the notebooks to a folder, to explore them in JupyterLab."""
-    copies = {options.folder.expanduser() / path.name: path for path in notebooks().values()}
+    copies = {options.folder / path.name: path for path in notebooks().values()}
     for taken in filter(Path.exists, copies):
         raise UsageError(f"{taken} already exists, so nothing was copied.")
     for target, source in copies.items():
         target.parent.mkdir(parents=True, exist_ok=True)
-        print(shutil.copyfile(source, target))
+        shutil.copyfile(source, target)
+    print(*copies, sep="\n")

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from platformdirs import user_cache_dir
 
@@ -54,6 +55,12 @@ def write_whole(contents: dict[Path, bytes]) -> None:
     finally:
         for temporary in filter(Path.exists, staged.values()):
             temporary.unlink()
+
+
+def discard(stream: TextIO) -> None:
+    """Send the rest of a broken stream nowhere, or Python would fail on it again as it exits."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager

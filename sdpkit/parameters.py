@@ -14,10 +14,15 @@ from sdpkit.options import check_read
 
 def declared(notebook: Path) -> list[str]:
     """Return the names in a notebook's parameters cell. papermill's own reader drops some."""
-    cells = json.loads(notebook.read_bytes())["cells"]
-    tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-    nodes = (node for cell in tagged for node in ast.walk(ast.parse("".join(cell["source"]))))
-    return [node.id for node in nodes if isinstance(node, ast.Name)]
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+        nodes = [node for cell in tagged for node in ast.walk(ast.parse("".join(cell["source"])))]
+    except SyntaxError as error:
+        raise UsageError(f"The parameters cell of {notebook} is not Python: {error}") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise UsageError(f"{notebook} is not a notebook: {error}") from None
+    return [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
 def check(parameters: Mapping[str, Any]) -> dict[str, Any]:

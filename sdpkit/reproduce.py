@@ -15,7 +15,7 @@ from typing import Any
 
 from sdpkit import cluster, results
 from sdpkit.errors import UsageError
-from sdpkit.files import write_whole
+from sdpkit.files import discard, write_whole
 from sdpkit.replay import Finished, Replay
 
 _Plan = Mapping[Path, Mapping[str, Any]]
@@ -28,12 +28,11 @@ def reproduce(notebooks: _Plan, out: Path, scheduler: str | None = None) -> int:
 
     If one fails, the rest still finish. KeyboardInterrupt comes out once every kernel has ended.
     """
+    results.check_writable(out)
     for source in notebooks:
         results.check_folder(out / source.stem, "notebook.ipynb")
         if (failed := _failed(out, source.stem)).exists() and not _is_executed(failed):
             results.check_absent(failed)
-    # nbformat imports jsonschema, which would spend a second on this grammar and never use it.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from sdpkit import site
 
     site.check_index(out)
@@ -45,10 +44,10 @@ def reproduce(notebooks: _Plan, out: Path, scheduler: str | None = None) -> int:
             try:
                 index = site.build(out) if any(placed) else index
             except (UsageError, OSError) as error:
-                _say(f"sdpkit: the pages were not built: {error}", sys.stderr)
+                say(f"sdpkit: the pages were not built: {error}", sys.stderr)
                 succeeded, index = [*succeeded, False], None
     if index:
-        _say(f"Report: {index.absolute()}", sys.stdout)
+        say(f"Report: {index.absolute()}", sys.stdout)
     return int(not all(succeeded))
 
 
@@ -91,12 +90,12 @@ def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None,
 
     def execute(source: Path) -> _Outcome:  # in a thread, which only waits for the kernel
         name, started = source.stem, time.perf_counter()
-        _say(f"{name}: running", sys.stdout)
+        say(f"{name}: running", sys.stdout)
         running[name] = started
         stderr = SimpleNamespace(write=partial(show, name), flush=sys.stderr.flush)
         try:
             run = runner.execute(source, notebooks[source], stop, stderr)
-        except (runner.NotebookError, OSError) as error:
+        except (runner.NotebookError, OSError, ValueError) as error:
             return name, error, ""
         finally:
             del running[name]
@@ -135,13 +134,13 @@ def _place(out: Path, name: str, run: Finished | Exception, how: str) -> bool:
         except (UsageError, OSError) as error:
             run = error
         else:
-            _say(f"{name}: done {how}", sys.stdout)
+            say(f"{name}: done {how}", sys.stdout)
             return True
-    _say(f"sdpkit: {name}: {run}", sys.stderr)
+    say(f"sdpkit: {name}: {run}", sys.stderr)
     if notebook := getattr(run, "partial", None):
         with suppress(OSError):  # a full disk must not hide the first error
             write_whole({_failed(out, name): notebook})
-            _say(f"Partial notebook: {_failed(out, name)}", sys.stderr)
+            say(f"Partial notebook: {_failed(out, name)}", sys.stderr)
     return False
 
 
@@ -153,5 +152,9 @@ def _is_executed(notebook: Path) -> bool:
     return b'"injected-parameters"' in notebook.read_bytes()
 
 
-def _say(line: str, stream: Any) -> None:
-    print(f"{_CLEAR * stream.isatty()}{line}\n", end="", file=stream, flush=True)  # in one piece
+def say(line: str, stream: Any) -> None:
+    """Print a line in one piece. The work goes on if nobody reads it any more."""
+    try:
+        print(f"{_CLEAR * stream.isatty()}{line}\n", end="", file=stream, flush=True)
+    except OSError:
+        discard(stream)

@@ -11,6 +11,7 @@ from sdpkit.files import is_writable, locked, nearest_existing, write_whole
 
 FORMAT = 1
 INCOMING = ".sdpkit-incoming"  # in a folder of results: a run that is on its way in
+PAGE_MARK = b'<meta name="generator" content="sdpkit">'
 _OUR_NAMES = ["run.json", "cells.csv", "claims.csv", "tables", "figures", "index.html"]
 
 
@@ -25,17 +26,16 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     return _read(folder / "run.json")
 
 
-def complete_runs(out: Path) -> None:
-    """Finish putting in place any run under `out` whose process was killed meanwhile."""
-    for incoming in list(out.glob(f"*/{INCOMING}")):
-        read_run(incoming.parent)
+def read_runs(out: Path) -> dict[Path, dict[str, Any]]:
+    """Do `read_run` for each folder in `out`, and return the runs by folder."""
+    return {folder: run for folder in sorted(out.glob("*")) if (run := read_run(folder))}
 
 
 def check_folder(folder: Path, *more_names: str) -> None:
     """Refuse, before any work, a folder that is not writable or where others' files are at risk."""
-    _check_writable(folder)
+    check_writable(folder)
     run = read_run(folder)
-    ours = {"tables", "figures", *_files(run)} if run else set()
+    ours = {"tables", "figures", *_files(folder, run)} if run else set()
     for name in [*_OUR_NAMES, *more_names]:
         if name not in ours:
             check_absent(folder / name)
@@ -62,9 +62,9 @@ def publish(folder: Path, files: Mapping[str, bytes], run: Mapping[str, Any]) ->
         _settle(folder)
         try:
             write_whole({incoming / name: content for name, content in files.items()})
-            earlier = _files(_read(folder / "run.json"))
+            earlier = _files(folder, _read(folder / "run.json"))
             for name in [*files, "run.json"]:
-                _check_writable((folder / name).resolve().parent)
+                check_writable((folder / name).resolve().parent)
                 if name not in earlier:
                     check_absent(folder / name)
                 elif name in files and (folder / name).exists():
@@ -82,7 +82,7 @@ def _settle(folder: Path) -> None:
         outgoing = incoming / "earlier.json"
         if (folder / "run.json").exists():
             (folder / "run.json").replace(outgoing)
-        for name in _files(_read(outgoing)):
+        for name in _files(folder, _read(outgoing)):
             if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
                 path.unlink(missing_ok=True)
         outgoing.unlink(missing_ok=True)
@@ -93,11 +93,13 @@ def _settle(folder: Path) -> None:
     shutil.rmtree(incoming, ignore_errors=True)
 
 
-def _files(run: Mapping[str, Any] | None) -> list[str]:
-    """Return the names of all that a run owns. Its page is made later, from its notebook."""
+def _files(folder: Path, run: Mapping[str, Any] | None) -> list[str]:
+    """Return the names of all that a run owns. Its page is made later, so it is not listed."""
     if run is None:
         return []
-    return [*run["files"], "run.json", *(["index.html"] * ("notebook.ipynb" in run["files"]))]
+    page = folder / "index.html"
+    has_page = page.is_file() and PAGE_MARK in page.read_bytes()
+    return [*run["files"], "run.json", *([page.name] * has_page)]
 
 
 def _read(path: Path) -> dict[str, Any] | None:
@@ -110,10 +112,10 @@ def _read(path: Path) -> dict[str, Any] | None:
         raise UsageError(
             f"{path.parent} holds results of format {found}, which needs a newer sdpkit."
         )
-    return run if found else None
+    return run if found and "files" in run else None
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     if not is_writable(folder):
         raise UsageError(
             f"Cannot write to {folder}: {nearest_existing(folder)} is not a writable folder."

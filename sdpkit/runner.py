@@ -73,7 +73,7 @@ def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
     comes last in its path, and it runs none of the user's start-up files.
     """
     environment = {"PYTHONSAFEPATH": "1", "PYTHONSTARTUP": "", "IPYTHONDIR": str(scratch)}
-    set_path = f"--IPKernelApp.exec_lines=__import__('sys').path[:] = {[*sys.path, '']!a}"
+    set_path = f"--IPKernelApp.exec_lines=__import__('sys').path[:] = {[*map(str, sys.path), '']!a}"
 
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:

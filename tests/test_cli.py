@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import signal
@@ -72,6 +73,7 @@ def contents(folder):
         ("data --label x", "Name the file"),
         ("data a.csv --label x --no-label", "either --label"),
         ("report", "holds no results"),
+        ("report ~no-such-user", "holds no results"),
         ("data nothing.csv", "neither a file nor"),
     ],
 )
@@ -115,6 +117,42 @@ def test_a_failed_run_leaves_the_last_one_whole(toy, tmp_path, capfd):
         assert second == f"Partial notebook: {partial}"
         assert "Seed." in partial.read_text()
         assert contents(out) == before | {partial: partial.read_bytes()}
+
+
+def test_a_scratch_notebook_runs_only_if_it_is_named(toy, tmp_path, monkeypatch, capfd):
+    toy(FINISH)
+    monkeypatch.chdir(tmp_path)
+    nbformat.write(new_notebook(cells=[new_code_cell("open('ran', 'w')")]), "Untitled.ipynb")
+    monkeypatch.setattr(cli, "notebooks", lambda: {p.stem: p for p in tmp_path.glob("*.ipynb")})
+    assert main(["reproduce"]) == 0
+    assert capfd.readouterr().out.startswith("Untitled: skipped")
+    assert not Path("ran").exists()
+    assert main(["reproduce", "Untitled"]) == 1
+    assert "without calling report.finish()" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"cells"', "<<<<<<<", "toy.ipynb is not a notebook"),
+        ("seed = 0", "seed = = 0", "toy.ipynb is not Python"),
+        ("seed = 0", "first = seed", "toy has no parameter 'seed'"),
+    ],
+)
+def test_a_badly_edited_notebook_is_one_message(toy, tmp_path, capfd, old, new, cause):
+    toy()
+    source = tmp_path / "toy.ipynb"
+    source.write_text(source.read_text().replace(old, new))
+    assert main(["reproduce", "toy", "-p", "seed", "1", "--out", str(tmp_path)]) == 1
+    (message,) = capfd.readouterr().err.splitlines()
+    assert cause in message
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    (tmp_path / "数.csv").write_bytes((INPUTS / "clean.csv").read_bytes())
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(shown := io.BytesIO(), "cp1252"))
+    assert main(["data", str(tmp_path / "数.csv")]) == 0
+    assert rb"\u6570.csv: 40 modules" in shown.getvalue()
 
 
 def test_the_kernel_is_the_running_interpreter(toy, tmp_path, monkeypatch):

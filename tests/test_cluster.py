@@ -129,7 +129,7 @@ def test_the_command_sends_a_notebooks_jobs_to_even_a_single_thread(dask, tmp_pa
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
     nbformat.write(notebook, tmp_path / "toy.ipynb")
     monkeypatch.setattr(cli, "notebooks", lambda: {"toy": tmp_path / "toy.ipynb"})
-    cli.main(["reproduce", "--scheduler", dask.address, "--out", str(tmp_path)])
+    cli.main(["reproduce", "toy", "--scheduler", dask.address, "--out", str(tmp_path)])
     assert f"[[{dask.workers[0].pid}]]" in (tmp_path / "toy.failed.ipynb").read_text()
     assert not cluster.address()
 

@@ -18,7 +18,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from sdpkit import UsageError, results
-from sdpkit.files import PACKAGE
+from sdpkit.files import PACKAGE, notebooks
 from sdpkit.replay import Replay
 from sdpkit.reproduce import _share_cores, reproduce
 
@@ -147,7 +147,7 @@ run = json.loads(sys.argv[1])
 for step in itertools.count():
     folder = Path(str(step))
     results.publish(folder, dict.fromkeys(["a", "tables/b", "notebook.ipynb"], b"old"), run)
-    (folder / "index.html").write_text("old")
+    (folder / "index.html").write_bytes(results.PAGE_MARK + b"old")
     (folder / "tables/mine").write_text("mine")
     if not os.fork():
         steps = itertools.count()
@@ -170,13 +170,14 @@ def test_a_kill_at_any_step_of_publishing_never_mixes_two_runs():
     def seen(folder):
         files = {k: v for k, v in contents(folder).items() if not k.startswith(results.INCOMING)}
         assert files.pop("tables/mine") == b"mine"
+        files = {name: text.removeprefix(results.PAGE_MARK) for name, text in files.items()}
         return files.pop("run.json", None), files
 
     folders, ends = list(Path().glob("[0-9]*")), []
     for record, files in map(seen, folders):
         assert len(set(files.values())) <= 1
         assert not record or files in (old, new)
-    results.complete_runs(Path())
+    assert results.read_runs(Path()).keys() == set(folders)
     for folder in folders:
         record, files = seen(folder)
         ends.append(files)
@@ -185,6 +186,31 @@ def test_a_kill_at_any_step_of_publishing_never_mixes_two_runs():
         results.publish(folder, {}, RUN)
         assert set(contents(folder)) == {"run.json", "tables/mine"}
     assert min(ends.count(old), ends.count(new)) > 5
+
+
+def test_a_run_completes_another_notebooks_that_was_killed_on_its_way_in():
+    shutil.copytree(STORED, f"out/banp/{results.INCOMING}")
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 0
+    assert 'href="banp/index.html"' in Path("out/index.html").read_text()
+    assert Path("out/banp/cells.csv").read_bytes() == (STORED / "cells.csv").read_bytes()
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_the_command_finishes_although_nobody_reads_its_output(unbuffered, monkeypatch):
+    def close_the_reader():
+        reader, writer = os.pipe()
+        os.dup2(writer, 1)
+        os.close(reader)
+
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    toy("cells = 1")
+    with command(close_the_reader) as run:
+        assert (run.communicate()[1], run.returncode) == ("", 0)
+    assert {"index.html", "toy/index.html"} < set(contents("out"))
+    init = [sys.executable, "-m", "sdpkit", "init", "mine"]
+    ended = subprocess.run(init, stderr=subprocess.PIPE, preexec_fn=close_the_reader)
+    assert (ended.stderr, ended.returncode) == (b"", 0)
+    assert contents("mine").keys() == {path.name for path in notebooks().values()}
 
 
 def test_a_users_file_in_the_way_is_refused_and_kept():
@@ -315,6 +341,9 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
     assert refusal(obey_permissions).endswith("tables is not a writable folder.\n")
     Path("out/toy").chmod(0o555)
     assert refusal(obey_permissions).startswith("sdpkit: Cannot write to out/toy: ")
+    for folder, mode in {"out/toy/tables": 0o755, "out/toy": 0o755, "out": 0o555}.items():
+        Path(folder).chmod(mode)
+    assert refusal(obey_permissions).startswith("sdpkit: Cannot write to out: ")
 
 
 KERNEL = """

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nbconvert.filters import markdown2html_mistune, strip_ansi
 
 from sdpkit.errors import UsageError
-from sdpkit.files import write_whole
-from sdpkit.results import read_run
+from sdpkit.files import locked, write_whole
+from sdpkit.results import PAGE_MARK, read_runs
 from sdpkit.style import SOURCES
 
-_OWN_FILES = {
-    "index.html": b'<meta name="generator" content="sdpkit">',
-    "headline.svg": b'class="sdpkit"',
-}
+_MARKS = {".html": PAGE_MARK, ".svg": b'class="sdpkit"'}
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -31,12 +29,31 @@ _TEMPLATES.filters |= {"markdown": markdown2html_mistune, "strip_ansi": strip_an
 
 def build(out: Path) -> Path:
     """Write the page of each executed notebook under `out`, and the index. Return the index."""
-    check_index(out)
-    pages = [
-        _read(folder, run)
-        for folder in sorted(path.parent for path in out.glob("*/notebook.ipynb"))
-        if (run := read_run(folder))
-    ]
+    with locked(out):  # or of two commands, the one that read first could write last
+        files = _pages(out)
+        _check_own(*files)
+        write_whole(files)
+    return out / "index.html"
+
+
+def check_index(out: Path) -> None:
+    """Refuse to replace a file of the index that the kit did not write."""
+    _check_own(out / "index.html", out / "headline.svg")
+
+
+def _check_own(*paths: Path) -> None:
+    for path in paths:
+        if path.exists() and _MARKS[path.suffix] not in path.read_bytes():
+            raise UsageError(f"{path} is not an sdpkit report. Move it, or choose another folder.")
+
+
+def _pages(out: Path) -> dict[Path, bytes]:
+    pages, files = [], {}
+    for folder, run in read_runs(out).items():
+        if (folder / "notebook.ipynb").exists():
+            with _reading(folder):
+                pages.append(_read(folder, run))
+                files[folder / "index.html"] = _render("paper.html", **pages[-1])
     if not pages:
         raise UsageError(f"{out} holds no results. Make some with `sdpkit reproduce --out {out}`.")
     papers = [page for page in pages if page["run"]["citation"]]
@@ -44,27 +61,31 @@ def build(out: Path) -> Path:
     notices: dict[str, list[str]] = {}
     for run in (page["run"] for page in pages if page["run"]["notice"]):
         notices.setdefault(run["notice"], []).append(run["title"])
-    files = {out / page["folder"] / "index.html": _render("paper.html", **page) for page in pages}
     files[out / "headline.svg"] = _render("headline.svg", papers=papers, sources=SOURCES)
     files[out / "index.html"] = _render("index.html", papers=papers, others=others, notices=notices)
-    write_whole(files)
-    return out / "index.html"
+    return files
 
 
-def check_index(out: Path) -> None:
-    """Refuse to replace a file of the index that the kit did not write."""
-    for name, signature in _OWN_FILES.items():
-        if (path := out / name).exists() and signature not in path.read_bytes():
-            raise UsageError(f"{path} is not an sdpkit report. Move it, or choose another folder.")
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Name what cannot be read. An edited file can make the readers raise nearly anything."""
+    try:
+        yield
+    except (UsageError, OSError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:100]
+        raise UsageError(f"{path} is damaged ({cause}); reproduce it again.") from error
 
 
 def _read(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-    try:
-        title, *cells = nbformat.read(folder / "notebook.ipynb", as_version=4).cells
-    except ValueError as error:
-        raise UsageError(f"{folder / 'notebook.ipynb'} is damaged; reproduce it again.") from error
+    with _reading(path := folder / "notebook.ipynb"):
+        title, *cells = nbformat.read(path, as_version=4).cells
     claims: dict[str, dict[str, Any]] = {}
-    with (folder / "claims.csv").open(encoding="utf-8", newline="") as file:
+    with (
+        _reading(path := folder / "claims.csv"),
+        path.open(encoding="utf-8-sig", newline="") as file,
+    ):
         for row in csv.DictReader(file):
             claims.setdefault(row["claim"], {})[row["protocol"]] = row
     sections = {
@@ -85,6 +106,7 @@ def _read(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
         "title": title,
         "cells": _merge_folds(cells),
         "claims": claims,
+        "judged": claims[run["headline"]["claim"]] if run["citation"] else {},
         "protocols": list({protocol: None for rows in claims.values() for protocol in rows}),
         "sections": sections,
         "points": points,
