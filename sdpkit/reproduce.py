@@ -68,13 +68,21 @@ def _share_cores(notebooks: _Plan) -> tuple[_Plan, int]:
 def _settings(scheduler: str | None) -> Iterator[None]:
     """Treat SIGTERM as Ctrl-C, and name the scheduler to the kernels once it has answered."""
     with ExitStack() as undo:
-        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        undo.callback(signal.signal, signal.SIGTERM, handler)
+        undo.enter_context(_on(signal.SIGTERM, signal.default_int_handler))
         if address := scheduler or cluster.address():
             cluster.check(address)
             undo.callback(os.environ.update, {cluster.VARIABLE: cluster.address()})
             os.environ[cluster.VARIABLE] = address
         yield
+
+
+@contextmanager
+def _on(number: int, handler: Any) -> Iterator[None]:
+    earlier = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, earlier)
 
 
 def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None, None]:
@@ -121,8 +129,10 @@ def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None,
                     replays[source].put(*outcome)
             yield list(ended.values())
     finally:
-        stop.set()
-        threads.shutdown(cancel_futures=True)
+        # A second Ctrl-C would end this process first. A kernel would inherit SIG_IGN.
+        with _on(signal.SIGINT, lambda *_: None), _on(signal.SIGTERM, lambda *_: None):
+            stop.set()
+            threads.shutdown(cancel_futures=True)
 
 
 def _place(out: Path, name: str, run: Finished | Exception, how: str) -> bool:

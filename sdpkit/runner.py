@@ -94,6 +94,9 @@ def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
                 await asyncio.sleep(0.1)
             if self.has_kernel:
                 await self.signal_kernel(signal.SIGTERM)
+            await asyncio.sleep(self.shutdown_wait_time)  # a library may have caught that signal
+            if self.provisioner and self.has_kernel:
+                await self.provisioner.kill()
 
         async def cleanup_resources(self, restart: bool = False) -> None:  # type: ignore[override]
             self._watching.cancel()

@@ -139,6 +139,27 @@ def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(
     assert Path("out/toy/tables/cells.csv").read_text() == repr(uninterrupted["cells"])
 
 
+SLOW_TO_END = """
+import signal, time
+signal.signal(signal.SIGTERM, lambda *_: open("stopping", "w").close())
+open("started", "w").close()
+time.sleep(150)
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_a_second_interrupt_does_not_cut_the_stopping_short(stop):
+    toy(SLOW_TO_END)
+    with command() as run:
+        wait_until(Path("started").exists)
+        (kernel,) = run.children()
+        run.send_signal(stop)
+        wait_until(Path("stopping").exists)
+        run.send_signal(stop)
+        assert run.communicate(timeout=120)[1] == "sdpkit: interrupted. Run it again to resume.\n"
+        assert (run.returncode, has_ended(kernel)) == (130, True)
+
+
 KILL_AT_EACH_STEP = """
 import itertools, json, os, signal, sys
 from pathlib import Path
