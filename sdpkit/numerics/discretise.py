@@ -18,52 +18,71 @@ def mdl_cuts(x: np.ndarray, classes: np.ndarray, *, candidates: bool = False) ->
     >>> mdl_cuts(np.arange(20.0), np.arange(20) // 10)
     array([9.5])
     """
-    order = np.argsort(x)
-    return _cuts(x[order].astype(np.float64), classes[order].astype(np.int64), candidates)
+    bins = mdl_bins(x[:, None], classes, candidates=candidates)[:, 0]
+    return np.array([(x[bins == b].max() + x[bins > b].min()) / 2 for b in range(bins.max())])
+
+
+def mdl_bins(X: np.ndarray, classes: np.ndarray, *, candidates: bool = True) -> np.ndarray:
+    """Return each cell's bin as 0, 1, 2, ..., by default under Weka's form of the rule."""
+    columns, sizes = np.array(X.T, np.float64, order="C"), np.arange(len(X) + 1)
+    table = sizes * np.log2(sizes.clip(1))
+    return _bins(columns, columns.argsort(), classes.astype(np.int64), table, candidates).T
 
 
 @njit(cache=True)
-def _cuts(x: np.ndarray, classes: np.ndarray, candidates: bool) -> np.ndarray:
-    values = np.empty(len(x))
-    below = np.zeros((len(x) + 1, classes.max() + 1))  # class counts of the values before each one
-    distinct = 0
-    for i in range(len(x)):
-        if i == 0 or x[i] != x[i - 1]:
-            values[distinct] = x[i]
-            distinct += 1
-            for c in range(below.shape[1]):
-                below[distinct, c] = below[distinct - 1, c]
-        below[distinct, classes[i]] += 1
-    cut = np.zeros(distinct, np.bool_)
-    runs = [(0, distinct)]
+def _bins(
+    columns: np.ndarray, order: np.ndarray, classes: np.ndarray, table: np.ndarray, candidates: bool
+) -> np.ndarray:
+    metrics, rows = columns.shape
+    bins, bin_of = np.empty((metrics, rows), np.int64), np.empty(rows, np.int64)
+    below = np.zeros((rows + 1, classes.max() + 1), np.uint64)  # class counts before each value
+    for metric in range(metrics):
+        values, last = 0, np.nan
+        for row in order[metric]:
+            if columns[metric, row] != last:
+                bin_of[values], values, last = 0, values + 1, columns[metric, row]
+                for c in range(below.shape[1]):
+                    below[values, c] = below[values - 1, c]
+            below[values, classes[row]] += 1
+            bins[metric, row] = values - 1
+        _cut(below, values, table, candidates, bin_of)
+        for value in range(1, values):
+            bin_of[value] += bin_of[value - 1]
+        for row in range(rows):
+            bins[metric, row] = bin_of[bins[metric, row]]
+    return bins
+
+
+@njit(cache=True)
+def _cut(
+    below: np.ndarray, values: int, table: np.ndarray, candidates: bool, opens: np.ndarray
+) -> None:
+    """Set `opens` to 1 at each distinct value that starts a bin."""
+    runs = [(0, values)]
     while runs:
         start, stop = runs.pop()
         least, middle = np.inf, 0
         for at in range(start + 1, stop):
-            bits = _run(below, start, at)[0] + _run(below, at, stop)[0]
+            bits = _run(below, start, at, table)[0] + _run(below, at, stop, table)[0]
             if bits < least - 1e-9:  # equal sums can differ by rounding
                 least, middle = bits, at
         if middle:
-            bits, rows, present = _run(below, start, stop)
+            bits, rows, present = _run(below, start, stop, table)
             cost = np.log2(stop - start - 1 if candidates else rows - 1)
             cost += np.log2(3.0**present - 2) - present * bits / rows
-            for side in (_run(below, start, middle), _run(below, middle, stop)):
+            for side in (_run(below, start, middle, table), _run(below, middle, stop, table)):
                 cost += side[2] * side[0] / side[1]
             if bits - least > cost:
-                cut[middle] = True
+                opens[middle] = 1
                 runs.append((start, middle))
                 runs.append((middle, stop))
-    return np.array([(values[i - 1] + values[i]) / 2 for i in range(distinct) if cut[i]])
 
 
-@njit(cache=True)
-def _run(below: np.ndarray, start: int, stop: int) -> tuple[float, float, float]:
-    """Return the rows times entropy, the rows and the classes of a run of distinct values."""
-    bits, rows, present = 0.0, 0.0, 0.0
+@njit(cache=True, forceinline=True)
+def _run(below: np.ndarray, start: int, stop: int, table: np.ndarray) -> tuple[float, float, float]:
+    """Return the rows times entropy, the rows and the classes of a run. `table` holds v log2 v."""
+    bits, rows, present = 0.0, np.uint64(0), 0.0
     for c in range(below.shape[1]):
         count = below[stop, c] - below[start, c]
-        if count:
-            bits -= count * np.log2(count)
-            rows += count
-            present += 1
-    return bits + rows * np.log2(rows), rows, present
+        bits, rows, present = bits - table[count], rows + count, present + (count > 0)
+    return bits + table[rows], float(rows), present

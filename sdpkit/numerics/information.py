@@ -3,13 +3,6 @@
 import numpy as np
 from scipy.special import entr
 
-from sdpkit.numerics.discretise import mdl_cuts
-
-
-def mdl_bins(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return each cell's bin as 0, 1, 2, ..., under Weka's form of the MDL rule."""
-    return np.column_stack([np.searchsorted(mdl_cuts(x, y, candidates=True), x) for x in X.T])
-
 
 def information_gain(bins: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return H(y) - H(y | column) for each column of bins.

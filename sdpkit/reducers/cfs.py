@@ -6,7 +6,8 @@ import numpy as np
 
 from sdpkit.errors import UsageError
 from sdpkit.numerics.checks import check_choice, check_count
-from sdpkit.numerics.information import mdl_bins, symmetric_uncertainty
+from sdpkit.numerics.discretise import mdl_bins
+from sdpkit.numerics.information import symmetric_uncertainty
 from sdpkit.numerics.java import JavaRandom
 from sdpkit.numerics.population import genetic_search, swarm_search
 from sdpkit.numerics.search import best_first_search, forward_search

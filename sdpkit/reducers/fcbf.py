@@ -3,7 +3,8 @@
 import numpy as np
 
 from sdpkit.numerics.checks import check_number
-from sdpkit.numerics.information import mdl_bins, symmetric_uncertainty
+from sdpkit.numerics.discretise import mdl_bins
+from sdpkit.numerics.information import symmetric_uncertainty
 from sdpkit.reducers.base import Selector, best_first
 
 

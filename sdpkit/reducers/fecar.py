@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sdpkit.numerics.information import information_gain, mdl_bins, symmetric_uncertainty
+from sdpkit.numerics.discretise import mdl_bins
+from sdpkit.numerics.information import information_gain, symmetric_uncertainty
 from sdpkit.numerics.medoids import k_medoids, shares
 from sdpkit.reducers.base import Selector, best_first, how_many
 

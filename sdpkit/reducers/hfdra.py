@@ -8,7 +8,8 @@ from sklearn.utils import check_X_y
 
 from sdpkit.errors import UsageError
 from sdpkit.numerics.binary import BinaryMixin, encode
-from sdpkit.numerics.information import information_gain, mdl_bins
+from sdpkit.numerics.discretise import mdl_bins
+from sdpkit.numerics.information import information_gain
 from sdpkit.numerics.medoids import k_medoids
 from sdpkit.numerics.mic import mic_matrix
 from sdpkit.reducers.base import best_first, how_many

@@ -4,7 +4,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from sdpkit.numerics.information import information_gain, mdl_bins
+from sdpkit.numerics.discretise import mdl_bins
+from sdpkit.numerics.information import information_gain
 from sdpkit.numerics.mic import mic_with
 from sdpkit.reducers.base import Selector, best_first, how_many
 
