@@ -26,7 +26,7 @@ figures: $(READY)
 	$(BIN)/sdpkit reproduce --no-cache --out figures
 
 bench: $(READY)
-	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised rank_speed loader estimators; do \
+	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised stand_ins rank_speed loader estimators; do \
 		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

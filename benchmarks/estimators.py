@@ -1,4 +1,4 @@
-"""CPU seconds and peak memory of every public estimator on a small, a long and a wide table.
+"""CPU seconds and peak memory of every public estimator on small, long, wide and huge tables.
 
 Each is fitted on all rows with its defaults and then scores them, in a process of its own that is
 capped in memory and time. Memory is what that adds to the process. The semi-supervised learners
@@ -98,7 +98,7 @@ def against_statsmodels(name: str, X: np.ndarray, y: np.ndarray) -> str:
 
 def main() -> None:
     tables = {name: public_table(f"jureczko/{name}") for name in ("ant-1.7", "prop-2")}
-    tables["wide"] = wide()
+    tables |= {"wide": wide(), "huge": wide(20_000)}
     chosen = {name: each for name, each in estimators().items() if name in (sys.argv[1:] or [name])}
     headings = [f"{name} {len(X):,} x {X.shape[1]}" for name, (X, _) in tables.items()]
     print(" " * 16, *(f"{heading:>23}" for heading in headings))

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from sdpkit.commands import rank
 from sdpkit.commands.plan import check_data, plan
 from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
-from sdpkit.files import discard, notebooks
+from sdpkit.files import discard, from_home, notebooks
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -60,14 +59,16 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a parameter; give a list as JSON or with commas",
     )
-    add("--out", type=_folder, metavar="DIR", help="default: results, or results/demo with --demo")
+    add(
+        "--out", type=from_home, metavar="DIR", help="default: results, or results/demo with --demo"
+    )
     add("--jobs", metavar="N", help="worker processes (default: one per core)")
     add("--demo", action="store_true", help="use synthetic data and download nothing")
     add("--scheduler", metavar="ADDRESS", help="run the folds on this Dask cluster")
     add("--no-cache", action="store_true", help="neither read nor store cached results")
     add_flags(add)
     add = command(_report)
-    add("out", nargs="?", type=_folder, default="results", metavar="DIR", help="default: results")
+    add("out", nargs="?", type=from_home, default="results", metavar="DIR", help="default: results")
     add = command(_data)
     add("sources", nargs="*", metavar="FILE_OR_NAME")
     add("--fetch", action="store_true", help="download every public set, or those named")
@@ -75,12 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     add_flags(add)
     rank.add_arguments(command(rank.rank))
     add = command(_init)
-    add("folder", type=_folder, metavar="DIR")
+    add("folder", type=from_home, metavar="DIR")
     return parser
-
-
-def _folder(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises on a name such as ~a)
 
 
 def _reproduce(options: argparse.Namespace) -> int:

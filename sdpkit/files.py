@@ -16,9 +16,14 @@ from platformdirs import user_cache_dir
 PACKAGE = Path(__file__).parent
 
 
+def from_home(path: str | os.PathLike[str]) -> Path:
+    """Return a path with its leading ~ expanded. pathlib would raise on a name such as ~a.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
     """Return the folder of downloads and cached results: `SDPKIT_CACHE` or the user's cache."""
-    return Path(os.environ.get("SDPKIT_CACHE") or user_cache_dir("sdpkit")).expanduser()
+    return from_home(os.environ.get("SDPKIT_CACHE") or user_cache_dir("sdpkit"))
 
 
 def notebooks() -> dict[str, Path]:
@@ -40,7 +45,7 @@ def is_writable(folder: Path) -> bool:
 
 def write_whole(contents: dict[Path, bytes]) -> None:
     """Write files so that none is seen half written, and none is replaced until all are on disk."""
-    contents = {path.expanduser().resolve(): content for path, content in contents.items()}
+    contents = {from_home(path).resolve(): content for path, content in contents.items()}
     staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in contents}
     try:
         for path, temporary in staged.items():

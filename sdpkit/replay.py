@@ -14,6 +14,7 @@ from typing import Any
 
 from sdpkit import provenance, store
 from sdpkit.errors import DataError
+from sdpkit.files import from_home
 
 Finished = tuple[dict[str, bytes], dict[str, Any]]  # a run's files, and its run.json
 _ENTRY = store.digest(b"run")
@@ -60,8 +61,8 @@ def _files(value: Any) -> Iterator[tuple[str, Path]]:
         for part in value.values() if isinstance(value, Mapping) else value:
             yield from _files(part)
     elif isinstance(value, str):
-        with suppress(OSError, RuntimeError):  # too long for a path, or ~ and no such user
-            if (path := Path(value).expanduser()).is_file():
+        with suppress(OSError):  # too long for a path
+            if (path := from_home(value)).is_file():
                 yield value, path
 
 

@@ -248,6 +248,13 @@ def test_only_an_earlier_list_is_overwritten(command, tmp_path, out):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_leading_tilde_that_names_no_user_is_part_of_the_name(command, tmp_path):
+    (tmp_path / "v1.csv").rename(tmp_path / "~v1.csv")
+    for _ in range(2):  # the second time, the list is there
+        command("~v1.csv v2.csv --out ~order.csv")
+    assert (tmp_path / "~order.csv").read_bytes().startswith(HEADER)
+
+
 @pytest.mark.parametrize("options", ["--top 0", "--seed -1", "--modules 5 --lines 5"])
 def test_bad_options_are_refused(command, options):
     with pytest.raises(UsageError, match=r"must be|not both"):

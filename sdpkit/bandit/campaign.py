@@ -12,7 +12,7 @@ import pandas as pd
 from sdpkit.bandit import rules
 from sdpkit.bandit.policies import BANP, Policy, as_flags
 from sdpkit.errors import DataError, UsageError, did_you_mean
-from sdpkit.files import write_whole
+from sdpkit.files import from_home, write_whole
 
 FORMAT = 1
 
@@ -133,7 +133,7 @@ class Campaign:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Resume a saved campaign. It goes on exactly as the original would have."""
         try:
-            state = json.loads(Path(path).expanduser().read_bytes(), object_hook=_decode)
+            state = json.loads(from_home(path).read_bytes(), object_hook=_decode)
             if state["format"] != FORMAT:
                 raise ValueError(f"format {state['format']} needs a newer sdpkit")
             predictions = pd.DataFrame(state["predictions"], state["modules"], state["arms"])

@@ -7,7 +7,7 @@ from typing import Any
 import sdpkit
 from sdpkit.commands.reading import add_flags, read_flags
 from sdpkit.errors import UsageError
-from sdpkit.files import write_whole
+from sdpkit.files import from_home, write_whole
 
 HEADER = b"module,rank,score,flagged,size,cumulative_size,reasons,row\n"
 
@@ -31,7 +31,7 @@ def rank(options: argparse.Namespace) -> None:
     if options.top < 1:
         raise UsageError(f"--top must be at least 1, got {options.top}.")
     if options.out:
-        _check_out(options.out.expanduser(), [*options.old, options.new])
+        _check_out(from_home(options.out), [*options.old, options.new])
 
     from sdpkit.ranking.terminal import summary
     from sdpkit.text import to_csv
@@ -59,9 +59,7 @@ def _check_out(out: Path, sources: list[str]) -> None:
         raise UsageError(f"The list is written as CSV, so it cannot be named {out}.")
     if not out.exists():
         return
-    if any(
-        path.exists() and path.samefile(out) for path in (Path(s).expanduser() for s in sources)
-    ):
+    if any(path.exists() and path.samefile(out) for path in map(from_home, sources)):
         raise UsageError(f"{out} is an input, so the list cannot be written to it.")
     if out.is_file():
         with out.open("rb") as file:

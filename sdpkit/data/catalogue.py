@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from sdpkit.errors import FetchError
-from sdpkit.files import cache_folder
+from sdpkit.files import cache_folder, from_home
 
 TIMEOUT = 5  # seconds of silence before a download is given up
 WAYS_OUT = (
@@ -53,7 +53,7 @@ def fetch(name: str) -> Path:
         return _download(file, sha256, f"{source.rstrip('/')}/{file}")
     if not source:
         return _download(file, sha256, url)
-    path = Path(source).expanduser() / file
+    path = from_home(source) / file
     if not path.is_file():
         raise FetchError(f"{file} is not in {source}. {WAYS_OUT}")
     if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:

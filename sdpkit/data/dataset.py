@@ -16,6 +16,7 @@ from sdpkit.data.catalogue import catalogue, fetch, find
 from sdpkit.data.interpret import Template, interpret
 from sdpkit.data.readers import read_file, read_frame
 from sdpkit.errors import DataError, UsageError, did_you_mean
+from sdpkit.files import from_home
 from sdpkit.options import OPTIONS, check_options
 
 FRAME = "a data frame"
@@ -143,9 +144,9 @@ def _load(source: Source, options: dict[str, Any], like: Template | None) -> Dat
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
     source = os.fspath(source)
-    file = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises on a name such as ~a.csv)
+    file = str(from_home(source))
     book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
-    if Path(file).is_file() or (file.rstrip("/").endswith(".parquet") and Path(file).is_dir()):
+    if Path(file).is_file() or (file.endswith(".parquet") and Path(file).is_dir()):
         # A user's file must not be taken for the public or synthetic set of the same name.
         taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
         return read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)

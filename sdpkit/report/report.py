@@ -5,7 +5,6 @@ import io
 import time
 from base64 import b64encode
 from collections.abc import Sequence
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +17,7 @@ from sdpkit import parameters as rules
 from sdpkit import provenance, results
 from sdpkit.data import Dataset, Pair, describe, find_size
 from sdpkit.data.pairs import releases
+from sdpkit.files import from_home
 from sdpkit.report import plots, tables
 from sdpkit.report.claims import Check, judge
 from sdpkit.report.printed import KEYS, Paper, agreement, numbers
@@ -48,7 +48,7 @@ class Report:
         self, name: str, *, output_dir: str, protocol: str = "", **parameters: Any
     ) -> None:
         self._parameters = rules.check({"output_dir": output_dir, **parameters})
-        self._folder = Path(self._parameters.pop("output_dir")).expanduser()
+        self._folder = from_home(self._parameters.pop("output_dir"))
         results.check_folder(self._folder)
         self.name, self.parameters = name, SimpleNamespace(**self._parameters)
         self._paper, self._started = Paper(name), time.perf_counter()
