@@ -2,7 +2,8 @@
 
 Each is fitted on all rows with its defaults and then scores them, in a process of its own that is
 capped in memory and time. Memory is what that adds to the process. The semi-supervised learners
-see a tenth of the labels. Name estimators as arguments to run only those. Needs Linux.
+see a tenth of the labels. Name estimators as arguments to run only those, with more time.
+Needs Linux.
 """
 
 import multiprocessing
@@ -20,7 +21,7 @@ from threadpoolctl import threadpool_limits
 import sdpkit
 from sdpkit import models, reducers, samplers, semisupervised
 
-MEMORY, SECONDS = 4 * 2**30, 60
+MEMORY, SECONDS = 4 * 2**30, 300 if sys.argv[1:] else 60
 Table = tuple[np.ndarray, np.ndarray]
 
 
