@@ -1,5 +1,6 @@
 """The kernels that work on four floats at a time, against plain numpy."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,12 @@ def test_exp_is_within_three_units_in_the_last_place():
     rng = np.random.default_rng(0)
     x = np.r_[-700, 700, 0, 1e-300, rng.uniform(-700, 700, 40_000), rng.normal(size=40_000)]
     np.testing.assert_array_max_ulp(in_place(x.copy()), np.exp(x), 3)
+
+
+def test_exp_is_as_exact_on_a_processor_that_cannot_fuse():
+    test = f"{__file__}::{test_exp_is_within_three_units_in_the_last_place.__name__}"
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-m", "pytest", "-q", test], env=plain, check=True)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (17, 15, 3), (5, 16, 2), (40, 33, 70)])

@@ -21,7 +21,8 @@ intrinsic: Any = extending.intrinsic  # callers leave out such a function's firs
 Lanes = Any  # only kernels can hold them
 _FLOATS, _WHOLE = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
 _VERSION = zlib.crc32(Path(__file__).read_bytes())
-_LN2_HIGH, _LN2_LOW = 0.6931471805599453, 2.3190468138462996e-17
+# The high part has 32 bits, so its multiples are exact even where `fused` rounds twice.
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest whole number in the lowest bits
 
 
@@ -92,7 +93,7 @@ def spread(_: Any, number: Any) -> Any:
 
 @intrinsic
 def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """Return a * b + c, rounded once."""
+    """Return a * b + c, rounded once if the processor can."""
     return _on_lanes(_fused)(a, b, c)
 
 
@@ -120,7 +121,7 @@ def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 def _exp(builder: Any, x: Any) -> Any:
     """With x = k ln 2 + r, sum the series of exp(r) in pairs, and add k to the sum's exponent."""
-    shifted = _fused(builder, x, 1 / _LN2_HIGH, _ROUNDER)
+    shifted = _fused(builder, x, 1 / math.log(2), _ROUNDER)
     k = builder.fsub(shifted, _FLOATS(_ROUNDER))
     power = _fused(builder, k, -_LN2_LOW, _fused(builder, k, -_LN2_HIGH, x))
     terms: list[Any] = [1 / math.factorial(n) for n in range(14)]
