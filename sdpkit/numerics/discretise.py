@@ -37,7 +37,7 @@ def _bins(
     bins, bin_of = np.empty((metrics, rows), np.int64), np.empty(rows, np.int64)
     below = np.zeros((rows + 1, classes.max() + 1), np.uint64)  # class counts before each value
     for metric in range(metrics):
-        values, last = 0, np.nan
+        values, last = int(np.int64(0)), np.nan  # for a plain 0, numba compiles callees again
         for row in order[metric]:
             if columns[metric, row] != last:
                 bin_of[values], values, last = 0, values + 1, columns[metric, row]
@@ -61,7 +61,7 @@ def _cut(
     runs = [(0, values)]
     while runs:
         start, stop = runs.pop()
-        least, middle = np.inf, 0
+        least, middle = np.inf, int(np.int64(0))
         for at in range(start + 1, stop):
             bits = _run(below, start, at, table)[0] + _run(below, at, stop, table)[0]
             if bits < least - 1e-9:  # equal sums can differ by rounding
