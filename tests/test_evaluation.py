@@ -248,6 +248,16 @@ def test_calls_on_the_test_rows_join_the_predictions(data):
     assert "class" not in evaluate(methods, [data], THREE).predictions
 
 
+def test_each_methods_calls_keep_their_type(data):
+    class Tagged(GaussianNB):
+        def tag(self, X):
+            return np.full(len(X), 7 if self.priors is None else "even")
+
+    methods = {"number": Tagged(), "word": Tagged(priors=[0.5, 0.5])}
+    rows = evaluate(methods, [data], THREE, per_row={"tag": "model.tag"}, cache=False).predictions
+    assert set(zip(rows["method"], rows["tag"], strict=True)) == {("number", 7), ("word", "even")}
+
+
 @pytest.mark.parametrize(
     ("per_row", "cause"),
     [

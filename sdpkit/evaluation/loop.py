@@ -203,9 +203,14 @@ def _collect(results: list[tuple[Any, Fold, Notes, Progress]]) -> Evaluation:
     predictions = predictions.reset_index(drop=True)
     if any(outcome.per_row for *_, outcome in results):
         parts = []  # a frame for each fold would take longer than many of their fits
-        for names, alike in groupby((each[-1] for each in results), lambda o: list(o.per_row)):
+        for names, alike in groupby((each[-1] for each in results), _per_row_kinds):
             outcomes = list(alike)
             columns = {name: np.concatenate([o.per_row[name] for o in outcomes]) for name in names}
             parts.append(pd.DataFrame(columns, range(sum(len(o.score) for o in outcomes))))
         predictions = predictions.join(pd.concat(parts, ignore_index=True))
     return Evaluation(folds, predictions)
+
+
+def _per_row_kinds(outcome: Progress) -> dict[str, str]:
+    """Return each column's kind. Joined to text by numpy, numbers would become text."""
+    return {name: values.dtype.kind for name, values in outcome.per_row.items()}
