@@ -166,3 +166,19 @@ def test_the_fold_loop_calls_a_predict_that_a_subclass_has_replaced():
     rows = evaluate({"plain": NaiveBayes(), "contrary": Contrary()}, [DATA]).predictions
     plain, contrary = (part.predicted.to_numpy() for _, part in rows.groupby("method", sort=False))
     assert (plain == (rows.score[: len(Y)] >= 0.5)).all() and (contrary == 1 - plain).all()
+
+
+def test_the_fold_loop_takes_a_wrapper_whose_class_has_no_predict():
+    class Wrapper(BaseEstimator):
+        def fit(self, X, y):
+            self.model_ = NaiveBayes().fit(X, y)
+            return self
+
+        def __getattr__(self, name):
+            if name in ("predict", "predict_proba", "classes_"):
+                return getattr(self.model_, name)
+            raise AttributeError(name)
+
+    rows = evaluate({"plain": NaiveBayes(), "wrapped": Wrapper()}, [DATA], cache=False).predictions
+    plain, wrapped = (part.predicted.to_numpy() for _, part in rows.groupby("method"))
+    assert (wrapped == plain).all()

@@ -148,7 +148,7 @@ def _apply(before: Progress, estimator: Any, last: bool) -> Progress:
         if -1 in getattr(estimator, "classes_", ()):
             raise UsageError("A transductive protocol needs a learner that reads -1 as unlabelled")
         score = scores_of(estimator, test)
-        if type(estimator).predict is ScoringClassifier.predict:
+        if getattr(type(estimator), "predict", None) is ScoringClassifier.predict:
             predicted = estimator.decide(score)
         else:
             predicted = estimator.predict(before.test.copy())
