@@ -58,6 +58,15 @@ def test_the_svm_refuses_a_bad_weight(weight):
         KernelSVM().fit(X, Y, np.r_[weight, np.ones(len(Y) - 1)])
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e-160, 1e160])
+def test_the_svm_refuses_metrics_whose_variance_no_float_holds(unit):
+    with pytest.raises(sdpkit.DataError, match="too large or too small"):
+        KernelSVM(scale=None).fit(X * unit, Y)
+    rescaled, plain = (KernelSVM(scale="minmax").fit(t, Y).predict(t) for t in (X * unit, X))
+    assert (rescaled == plain).all()
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 @pytest.mark.parametrize(("rows", "values"), [(60, 8), (500, 200), (9000, 10**9)])
 def test_every_node_of_a_tree_takes_a_best_cut_midway_between_its_rows(criterion, rows, values):

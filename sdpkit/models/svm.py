@@ -54,6 +54,8 @@ class KernelSVM(ScoringClassifier):
         rows = self._scaling(metrics)
         spread = (rows.var() or 1) if self.gamma == "scale" else 1
         self._gamma = 1 / (rows.shape[1] * spread) if isinstance(self.gamma, str) else self.gamma
+        if not (0 < self._gamma < np.inf and np.isfinite(rows).all()):
+            raise DataError('The metrics are too large or too small to square. Try scale="minmax".')
         members = [np.flatnonzero((labels == each) & (costs > 0)) for each in self.classes_]
         pairs = list(combinations(members, 2))
         coefficients, self.intercept_ = np.zeros((len(pairs), len(rows))), np.empty(len(pairs))
