@@ -7,6 +7,7 @@ from scipy.special import xlogy
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -191,3 +192,16 @@ def test_the_fold_loop_takes_a_wrapper_whose_class_has_no_predict():
     rows = evaluate({"plain": NaiveBayes(), "wrapped": Wrapper()}, [DATA], cache=False).predictions
     plain, wrapped = (part.predicted.to_numpy() for _, part in rows.groupby("method"))
     assert (wrapped == plain).all()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-200, 1e160])
+def test_z_scores_do_not_depend_on_a_metrics_unit(unit):
+    found, expected = (KernelSVM(scale="standard").fit(t, Y) for t in (X * unit, X))
+    np.testing.assert_allclose(found.support_vectors_, expected.support_vectors_, atol=1e-12)
+
+
+def test_the_fold_loop_takes_a_model_that_is_already_fitted():
+    fitted = NaiveBayes().fit(DATA.X, Y)
+    rows = evaluate({"frozen": FrozenEstimator(fitted)}, [DATA]).predictions.sort_values("row")
+    np.testing.assert_allclose(rows.score, fitted.predict_proba(DATA.X)[:, 1])

@@ -92,7 +92,8 @@ def _step(
 ) -> Step:
     keys = {key: key.partition("__") for key in settings}
     own = {parameter: settings[key] for key, (step, _, parameter) in keys.items() if step == name}
-    estimator = clone(clone(estimator).set_params(**own))
+    (estimator := clone(estimator)).set_params(**own)  # a `FrozenEstimator` returns nothing
+    estimator = clone(estimator)
     for parameter, value in estimator.get_params().items():
         if parameter.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{parameter: seed})

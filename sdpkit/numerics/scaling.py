@@ -18,7 +18,9 @@ class Scaling:
         X = signed_log(X) if kind == "log" else X
         span = np.ptp(X, axis=0)
         self._shift = X.min(axis=0) if kind == "minmax" else X.mean(axis=0)
-        self._unit = np.where(span > 0, span if kind == "minmax" else X.std(axis=0), np.inf)
+        size = np.ldexp(1.0, np.frexp(span)[1] - 1)  # exact, and keeps squares within range
+        unit = span if kind == "minmax" else (X / size).std(axis=0) * size
+        self._unit = np.where(span > 0, unit, np.inf)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         if self._kind is None:
