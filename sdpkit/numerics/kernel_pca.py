@@ -15,6 +15,7 @@ from sdpkit.numerics.points import distinct, thin
 
 MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
 _BAND = 128  # rows of a kernel matrix that are computed at a time
+_Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
 
 
 class Components(NamedTuple):
@@ -43,25 +44,8 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
         components = kernel_pca(X[np.isin(position, thin(size, MOST_ROWS))], dimensions)[0]
         return components, components.transform(X)
     root, share = np.sqrt(counts), counts / len(X)
-    if size > max(80, 4 * dimensions):
-        kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
-        centre = kernel @ share
-
-        def product(v: np.ndarray) -> np.ndarray:
-            image = root * (kernel @ (root * (v - mean * (mean @ v))))
-            return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
-
-        operator = LinearOperator((size, size), product, dtype=np.float64)
-        values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
-        values = values - 1
-    else:
-        square = _rbf(rows, rows)
-        centre = square @ share
-        square += share @ centre - centre - centre[:, None]
-        # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
-        values, vectors = np.linalg.eigh(root[:, None] * square * root)
-        values, vectors = values[-dimensions:], vectors[:, -dimensions:]
-
+    solve = _by_products if size > max(80, 4 * dimensions) else _by_matrix
+    values, vectors, centre = solve(rows, root, share, dimensions)
     real = values > max(1e-12 * values[-1], 1e-14 * len(X))  # the rest is rounding error
     values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
     scores = vectors * np.sqrt(values) / root[:, None]
@@ -71,6 +55,27 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
     zeros = np.zeros((size, dimensions - len(values)))
     scores, weights = np.hstack([scores, zeros]), np.hstack([weights, zeros])
     return Components(rows, weights, centre @ weights), scores[position]
+
+
+def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    square = _rbf(rows, rows)
+    centre = square @ share
+    square += share @ centre - centre - centre[:, None]
+    # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
+    values, vectors = np.linalg.eigh(root[:, None] * square * root)
+    return values[-dimensions:], vectors[:, -dimensions:], centre
+
+
+def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
+
+    def product(v: np.ndarray) -> np.ndarray:
+        image = root * (kernel @ (root * (v - mean * (mean @ v))))
+        return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
+
+    operator = LinearOperator((len(rows), len(rows)), product, dtype=np.float64)
+    values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
+    return values - 1, vectors, kernel @ share
 
 
 def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
