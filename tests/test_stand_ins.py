@@ -1,5 +1,7 @@
 """The faster forms of scikit-learn's SVC, forest, imputer and input checks, against those."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -162,7 +164,8 @@ def test_the_short_cut_accepts_and_refuses_what_scikit_learn_does(first, name):
                 found.append(type(error))
         return found
 
-    expected = outcomes(validate_data, lambda each, table: validate_data(each, table, reset=False))
+    validate = partial(validate_data, dtype=np.float64)
+    expected = outcomes(validate, partial(validate, reset=False))
     assert outcomes(rows_and_labels, rows_to_score) == expected
     with pytest.raises(NotFittedError):
         rows_to_score(KernelSVM(), TABLES[name])
