@@ -7,10 +7,12 @@ dependencies:
   # Keep both floors: scikit-learn 1.9 alone brings an imbalanced-learn that cannot import it.
   - scikit-learn>=1.8
   - imbalanced-learn>=0.14.1
+  - baycomp>=1.0.3
   - ipykernel>=6.29
   - jinja2>=3.1
   - joblib>=1.5
   - jupyterlab>=4.2
+  - lizard>=1.17.31
   - matplotlib-base>=3.9,<3.13
   - nbconvert-core>=7.16
   - numba>=0.61

@@ -18,8 +18,8 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
+from sdpkit._files import PACKAGE
 from sdpkit.data import DEMO_PAIRS, Pair, fetch, load_pairs
-from sdpkit.files import PACKAGE
 from sdpkit.models import TopLeftCutoff
 from sdpkit.reducers import Consistency, PearsonCFS, Stepwise
 

@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 
 import sdpkit
 from sdpkit.preprocessing import imputer
-from sdpkit.reducers.genetic import Confusions
-from sdpkit.samplers.bagging import Bagging
+from sdpkit.reducers._genetic import Confusions
+from sdpkit.samplers._bagging import Bagging
 
 SETS = [
     "jureczko/zuzel",

@@ -19,13 +19,13 @@ from sklearn.decomposition import KernelPCA
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
+from sdpkit._numerics import mic
+from sdpkit._numerics.kernel_pca import kernel_pca
 from sdpkit.data import fetch, load
-from sdpkit.numerics import mic
-from sdpkit.numerics.kernel_pca import kernel_pca
-from sdpkit.reducers.hfdra import HFDRA
-from sdpkit.reducers.kpca import KPCA
-from sdpkit.reducers.ranked import TopIG
-from sdpkit.reducers.relieff import ReliefF
+from sdpkit.reducers._hfdra import HFDRA
+from sdpkit.reducers._kpca import KPCA
+from sdpkit.reducers._ranked import TopIG
+from sdpkit.reducers._relieff import ReliefF
 from sdpkit.samplers import Smote
 
 PEERS = Path(__file__).parent / "peers"

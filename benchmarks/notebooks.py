@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 
+from sdpkit._files import notebooks
 from sdpkit.data import catalogue, fetch
-from sdpkit.files import notebooks
 
 
 def run(label: str, arguments: list[str], cache: Path, kernels: Path) -> float:

@@ -15,12 +15,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
+from sdpkit._files import PACKAGE
 from sdpkit.data import find_size, load, load_pairs
 from sdpkit.evaluation import measure
 from sdpkit.evaluation.effort import per_line, recall_within
-from sdpkit.files import PACKAGE
+from sdpkit.ranking._trust import estimate_trust
 from sdpkit.ranking.model import CUTOFF, RiskRanker, percentiles
-from sdpkit.ranking.trust import estimate_trust
 
 RELEASES = {
     "ant": "1.3 1.4 1.5 1.6",

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import Tags
 
-from sdpkit.validation import rows_to_fit, rows_to_score
+from sdpkit._numerics.validation import rows_to_fit, rows_to_score
 
 
 class MedianImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -4,9 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from sdpkit._files import cache_folder
 from sdpkit.cli import main
 from sdpkit.data import catalogue
-from sdpkit.files import cache_folder
 
 # Noted before any test redirects the two variables.
 PUBLIC = Path(os.environ.get("SDPKIT_DATA") or cache_folder() / "datasets").expanduser().absolute()

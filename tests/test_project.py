@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from sdpkit.files import notebooks
+from sdpkit._files import notebooks
 
 ROOT = Path(__file__).parents[1]
 

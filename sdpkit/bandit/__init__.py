@@ -4,8 +4,8 @@ An arm is any column of 0/1 predictions. `simulate` tests a release whose defect
 times over; `Campaign` guides real testing one module at a time. Both follow `rules`.
 """
 
-from sdpkit.bandit.campaign import Advice, Campaign
-from sdpkit.bandit.policies import (
+from sdpkit.bandit._campaign import Advice, Campaign
+from sdpkit.bandit._policies import (
     BANP,
     UCB,
     EpsilonGreedy,
@@ -15,7 +15,7 @@ from sdpkit.bandit.policies import (
     forcing_budget,
     positive_ratios,
 )
-from sdpkit.bandit.simulator import Overlooking, Simulation, replay, simulate
+from sdpkit.bandit._simulator import Overlooking, Simulation, replay, simulate
 
 __all__ = [
     "BANP",

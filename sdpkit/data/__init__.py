@@ -1,12 +1,12 @@
 """Metric tables: the public catalogue, files on disk and synthetic projects."""
 
-from sdpkit.data.catalogue import catalogue, fetch
-from sdpkit.data.dataset import Dataset, load
-from sdpkit.data.describe import describe
-from sdpkit.data.experiment import load_all
-from sdpkit.data.pairs import Pair, load_pairs
-from sdpkit.data.size import find_size
-from sdpkit.data.synthetic import DEMO_DATASETS, DEMO_PAIRS, make_releases
+from sdpkit.data._catalogue import catalogue, fetch
+from sdpkit.data._dataset import Dataset, load
+from sdpkit.data._describe import describe
+from sdpkit.data._experiment import load_all
+from sdpkit.data._pairs import Pair, load_pairs
+from sdpkit.data._size import find_size
+from sdpkit.data._synthetic import DEMO_DATASETS, DEMO_PAIRS, make_releases
 
 __all__ = [
     "DEMO_DATASETS",

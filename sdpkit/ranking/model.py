@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from sdpkit.data.size import find_size
+from sdpkit._base import BinaryMixin, encode
+from sdpkit.data._size import find_size
 from sdpkit.errors import DataError, did_you_mean
-from sdpkit.numerics.binary import BinaryMixin, encode
-from sdpkit.ranking.history import History, module_names
+from sdpkit.ranking._history import History, module_names
 
 # The weights of the three opinions. docs/rank.md says what the recipe was chosen on.
 SIZE, TREES, LINEAR = 0.5, 0.5, 0.2

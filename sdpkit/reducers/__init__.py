@@ -1,18 +1,18 @@
 """Feature reducers, as scikit-learn transformers."""
 
-from sdpkit.numerics.mic import mic_matrix
-from sdpkit.reducers.autoencoder import Autoencoder
-from sdpkit.reducers.cfs import CFS, MultiFilter
-from sdpkit.reducers.consistency import Consistency
-from sdpkit.reducers.fcbf import FCBF
-from sdpkit.reducers.fecar import FECAR
-from sdpkit.reducers.genetic import GeneticSelector
-from sdpkit.reducers.hfdra import HFDRA
-from sdpkit.reducers.kpca import KPCA
-from sdpkit.reducers.pearson_cfs import PearsonCFS
-from sdpkit.reducers.ranked import TopIG, TopMIC
-from sdpkit.reducers.relieff import ReliefF
-from sdpkit.reducers.stepwise import Stepwise
+from sdpkit._numerics.mic import mic_matrix
+from sdpkit.reducers._autoencoder import Autoencoder
+from sdpkit.reducers._cfs import CFS, MultiFilter
+from sdpkit.reducers._consistency import Consistency
+from sdpkit.reducers._fcbf import FCBF
+from sdpkit.reducers._fecar import FECAR
+from sdpkit.reducers._genetic import GeneticSelector
+from sdpkit.reducers._hfdra import HFDRA
+from sdpkit.reducers._kpca import KPCA
+from sdpkit.reducers._pearson_cfs import PearsonCFS
+from sdpkit.reducers._ranked import TopIG, TopMIC
+from sdpkit.reducers._relieff import ReliefF
+from sdpkit.reducers._stepwise import Stepwise
 
 __all__ = [
     "CFS",

@@ -1,9 +1,9 @@
 """Tables, figures and claims: shown in a notebook, saved beside it, and made into pages."""
 
 from sdpkit.report import diagrams, plots
-from sdpkit.report.claims import Check, spread
-from sdpkit.report.printed import agreement, mean_over, numbers, over_seeds
-from sdpkit.report.report import Report
+from sdpkit.report._claims import Check, spread
+from sdpkit.report._printed import agreement, mean_over, numbers, over_seeds
+from sdpkit.report._report import Report
 
 __all__ = [
     "Check",

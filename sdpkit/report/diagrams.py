@@ -10,8 +10,8 @@ import seaborn as sns
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from sdpkit._output.style import COLOURS
 from sdpkit.report.plots import short
-from sdpkit.style import COLOURS
 
 
 def flow(lanes: Mapping[str, Sequence[str]], shaded: str) -> Figure:

@@ -10,9 +10,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sdpkit.report.printed import numbers
-from sdpkit.style import COLOURS, SOURCES
-from sdpkit.text import number
+from sdpkit._output.style import COLOURS, SOURCES
+from sdpkit._output.text import number
+from sdpkit.report._printed import numbers
 
 _TRACE_HEADS = {
     "follows": "follows",

@@ -1,0 +1,105 @@
+"""What a result depends on besides its data and parameters: this code and the libraries."""
+
+import hashlib
+import platform
+import site
+import sys
+from collections.abc import Container, Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from sdpkit._files import PACKAGE
+
+INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
+# These parts of the package cannot change a fold's result, and no other part imports them.
+PRESENTATION = {"__main__", "_output", "cli", "report"}
+LIBRARIES = [
+    "imbalanced-learn",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "pandas",
+    "papermill",
+    "scikit-learn",
+    "scipy",
+    "sdpkit",
+    "statsmodels",
+]
+
+
+def versions() -> dict[str, str]:
+    """Return the versions that a reader would ask about."""
+    return {"python": platform.python_version()} | {n: metadata.version(n) for n in LIBRARIES}
+
+
+def source_hash() -> str:
+    """Return a SHA-256 of the package's Python files as they are on disk now."""
+    return hash_files(package_files("*.py"))
+
+
+@cache
+def computing_hash() -> str:
+    """Return a SHA-256 of the files that compute. It holds while `code_is_as_imported`."""
+    return hash_files(computing_files())
+
+
+def computing_files() -> list[Path]:
+    return package_files("*.py", without=PRESENTATION)
+
+
+def package_files(pattern: str = "*", without: Container[str] = ()) -> list[Path]:
+    """Return the package's files, but no compiled code, and no editor's locks or checkpoints."""
+    found = []
+    for path in PACKAGE.rglob(pattern):
+        parts = path.parts[len(PACKAGE.parts) :]
+        hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+        if not hidden and parts[0].removesuffix(".py") not in without and path.is_file():
+            found.append(path)
+    return found
+
+
+def hash_files(paths: Iterable[Path]) -> str:
+    """Return a SHA-256 of some of the package's files, wherever it is installed."""
+    digest = hashlib.sha256()
+    for path in sorted(paths):
+        digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def is_library(module: str, file: str | None) -> bool:
+    """Say whether `environment_hash` covers a module, given the file that it is loaded from."""
+    path = Path(file or "")
+    standard = module.partition(".")[0] in sys.stdlib_module_names and (
+        not file or path.is_relative_to(sys.base_prefix)
+    )
+    return standard or any(map(path.is_relative_to, INSTALLED))
+
+
+@cache
+def environment_hash() -> str:
+    """Return a SHA-256 of the interpreter's version and of everything installed in it.
+
+    A package's RECORD lists the checksums of its files, so a rebuild under one version counts.
+    """
+    records = {
+        package.read_text("RECORD") or f"{package.name} {package.version}"
+        for package in metadata.distributions()
+    }
+    return hashlib.sha256(repr([sys.version, *sorted(records)]).encode()).hexdigest()
+
+
+def _stamps() -> dict[Path, int]:
+    libraries = (path for folder in INSTALLED for path in folder.glob("*.dist-info"))
+    return {path: path.stat().st_mtime_ns for path in [*computing_files(), *libraries]}
+
+
+_AT_IMPORT = _stamps()  # the package imports this module first
+
+
+def code_is_as_imported() -> bool:
+    """Say whether the computing code on disk is surely what runs, here and in any worker.
+
+    Times are compared and not contents, because an edit can be imported and then undone.
+    """
+    return _stamps() == _AT_IMPORT

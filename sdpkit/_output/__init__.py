@@ -1,0 +1,1 @@
+"""What is written for people: text and CSV, the folder of results, and its pages."""

@@ -1,0 +1,1 @@
+"""Checks of what users set: estimators' settings, reading options and notebook parameters."""

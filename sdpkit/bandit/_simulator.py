@@ -1,0 +1,139 @@
+"""Simulated testing of a release whose defects are known."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from sdpkit.bandit import _rules as rules
+from sdpkit.bandit._campaign import Campaign
+from sdpkit.bandit._policies import BANP, Policy, as_flags
+from sdpkit.errors import DataError, UsageError
+
+
+@dataclass(frozen=True)
+class Overlooking:
+    """The chance that a test misses a defect after a negative and after a positive prediction."""
+
+    negative: float = 1.0
+    positive: float = 0.2
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.negative <= 1 and 0 <= self.positive <= 1):
+            raise UsageError(f"The chances must be between 0 and 1, got {self}")
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """What happened, as arrays with a row per repeat and a column per step.
+
+    Attributes
+    ----------
+    module, arm : the positions of the module tested and of the arm chosen.
+    forced : whether BANP overrode the arm.
+    flagged : the prediction that was acted on.
+    found : the test result.
+    defective : the truth.
+    """
+
+    module: np.ndarray
+    arm: np.ndarray
+    forced: np.ndarray
+    flagged: np.ndarray
+    found: np.ndarray
+    defective: np.ndarray
+
+    def auc(self) -> np.ndarray:
+        """Return (TPR + TNR) / 2 of each repeat against the truth; NaN if that has one class."""
+        defects = self.defective[0].sum()
+        hits, flags = (self.flagged & self.defective).sum(axis=1), self.flagged.sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            return (hits / defects + 1 - (flags - hits) / (self.module.shape[1] - defects)) / 2
+
+    def steps_following(self, arms: int) -> np.ndarray:
+        """Return how many steps followed each arm, over all repeats. Forced steps followed none."""
+        return np.array([np.count_nonzero((self.arm == a) & ~self.forced) for a in range(arms)])
+
+    def arms_used(self, parts: int = 10) -> np.ndarray:
+        """Return the mean number of distinct arms chosen in each of `parts` runs of steps."""
+        steps = self.arm.shape[1]
+        filled, starts = np.unique(np.arange(steps) * parts // steps, return_index=True)
+        seen = [np.logical_or.reduceat(self.arm == a, starts, 1) for a in range(self.arm.max() + 1)]
+        used = np.full(parts, np.nan)
+        used[filled] = np.sum(seen, axis=0).mean(axis=0)
+        return used
+
+
+def simulate(
+    predictions: ArrayLike,
+    actual: ArrayLike,
+    policy: Policy | None = None,
+    *,
+    overlooking: Overlooking | None = None,
+    repeats: int = 40,
+    seed: int | Sequence[int] = 0,
+) -> Simulation:
+    """Test every module `repeats` times, each time in a new random order.
+
+    `predictions` has a row per module and a 0/1 column per arm, and `actual` is the truth, in the
+    same order. The defaults are the paper's: `BANP()` and `Overlooking()`.
+
+    >>> simulate([[1, 1], [0, 0], [0, 0]], [1, 0, 0], repeats=2).auc()
+    array([1., 1.])
+    """
+    votes, truth = as_flags(predictions, "predictions", 2), as_flags(actual, "actual", 1)
+    if len(votes) != len(truth):
+        raise DataError(f"predictions has {len(votes)} modules and actual has {len(truth)}")
+    if isinstance(predictions, pd.DataFrame) and isinstance(actual, pd.Series):
+        rows = predictions.index
+        if not rows.equals(actual.index) and rows.isin(actual.index).all():
+            raise DataError("predictions and actual list the same modules in different orders")
+    if repeats < 1:
+        raise UsageError(f"repeats must be at least 1, got {repeats}")
+    overlooking = overlooking or Overlooking()
+    missed = float(overlooking.negative), float(overlooking.positive)
+    rng = np.random.default_rng(seed)
+    orders = np.tile(np.arange(len(truth)), (repeats, 1))
+    rng.permuted(orders, axis=1, out=orders)
+    steps = rules.run(votes, truth, orders, (policy or BANP()).rules(votes), missed, rng)
+    return Simulation(orders, *steps, truth[orders])
+
+
+def replay(
+    predictions: pd.DataFrame,
+    actual: Sequence[int | None],
+    policy: Policy,
+    *,
+    first_arm: str | int | None = None,
+    missed: Collection[str | int] = (),
+) -> pd.DataFrame:
+    """Trace a worked example: test the modules in the given order, with nothing left to chance.
+
+    A defect is found if its module is flagged and not in `missed`; where `actual` is None the
+    module gets advice but no result. The trace has a row per module, and columns by arm and for
+    the bandit, whose `actual_auc` is against the truth so far.
+    """
+    campaign = Campaign(predictions, policy, first_arm=first_arm)
+    against_truth, steps = rules.new_state(1), []
+    for (module, votes), defective in zip(predictions.iterrows(), actual, strict=True):
+        advice = campaign.ask(module)
+        step: dict[Any, dict[str, Any]] = {
+            arm: {"flagged": vote, "followed": int(arm == advice.arm and not advice.forced)}
+            for arm, vote in votes.items()
+        }
+        step["bandit"] = {"forced": int(advice.forced), "flagged": int(advice.flagged)}
+        if defective is not None:
+            found = bool(defective and advice.flagged and module not in missed)
+            campaign.tell(module, defective=found)
+            for arm, auc in campaign.tentative_auc.items():
+                outcome = ("T" if votes[arm] == found else "F") + ("P" if votes[arm] else "N")
+                step[arm] |= {"outcome": outcome, "tentative_auc": auc}
+            rules.update(against_truth, np.array([advice.flagged]), bool(defective))
+            auc = rules.tentative_auc(against_truth, 0)
+            step["bandit"] |= {"found": int(found), "defective": defective, "actual_auc": auc}
+        steps.append({(who, what): v for who, part in step.items() for what, v in part.items()})
+    trace = pd.DataFrame(steps, predictions.index)
+    return trace.set_axis(pd.MultiIndex.from_tuples(trace, names=["method", "measure"]), axis=1)

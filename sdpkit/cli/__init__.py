@@ -1,0 +1,165 @@
+"""The `sdpkit` command. Each subcommand imports what it needs, so that help is instant."""
+
+import argparse
+import io
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import sdpkit
+from sdpkit._files import discard, from_home, notebooks
+from sdpkit._settings import parameters
+from sdpkit.cli import _rank as rank
+from sdpkit.cli._plan import check_data, plan
+from sdpkit.cli._reading import add_flags, read_flags
+from sdpkit.errors import UsageError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    # nbformat imports jsonschema, which would spend a second on this grammar and never use it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that its encoding lacks
+    try:
+        status = options.command(options) or 0
+        print(end="", flush=True)
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        discard(sys.stdout)
+        return 0
+    except (UsageError, OSError) as error:
+        print(f"sdpkit: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("sdpkit: interrupted. Run it again to resume.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="sdpkit", description=sdpkit.__doc__)
+    parser.add_argument("--version", action="version", version=f"sdpkit {sdpkit.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(function: Any) -> Any:
+        name, about = function.__name__.lstrip("_"), function.__doc__
+        subparser = commands.add_parser(name, help=about, description=about)
+        subparser.set_defaults(command=function)
+        return subparser.add_argument
+
+    add = command(_reproduce)
+    add("notebooks", nargs="*", metavar="NOTEBOOK", help=f"{', '.join(notebooks())} (default: all)")
+    add(
+        "-p",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter; give a list as JSON or with commas",
+    )
+    add(
+        "--out", type=from_home, metavar="DIR", help="default: results, or results/demo with --demo"
+    )
+    add("--jobs", metavar="N", help="worker processes (default: one per core)")
+    add("--demo", action="store_true", help="use synthetic data and download nothing")
+    add("--scheduler", metavar="ADDRESS", help="run the folds on this Dask cluster")
+    add("--no-cache", action="store_true", help="neither read nor store cached results")
+    add_flags(add)
+    add = command(_report)
+    add("out", nargs="?", type=from_home, default="results", metavar="DIR", help="default: results")
+    add = command(_data)
+    add("sources", nargs="*", metavar="FILE_OR_NAME")
+    add("--fetch", action="store_true", help="download every public set, or those named")
+    add("--no-label", action="store_true", help="the table has no bug data")
+    add_flags(add)
+    rank.add_arguments(command(rank.rank))
+    add = command(_init)
+    add("folder", type=from_home, metavar="DIR")
+    return parser
+
+
+def _reproduce(options: argparse.Namespace) -> int:
+    """Run notebooks, and write their tables, figures and report."""
+    known = notebooks()
+    names = list(dict.fromkeys(options.notebooks or known))
+    for name in names:
+        if name not in known:
+            raise UsageError(f"There is no notebook {name!r}. Choose from: {', '.join(known)}.")
+    given = _given_parameters(options)
+    declared = {name: parameters.declared(known[name]) for name in names}
+    if not options.notebooks:  # a scratch notebook may lie among the kit's
+        declared = {name: own for name, own in declared.items() if "output_dir" in own}
+    runs, remarks = plan(declared, given, named=bool(options.notebooks))
+    out = options.out or Path("results/demo" if given.get("demo") else "results")
+    check_data(runs)
+
+    from sdpkit.cli._reproduce import reproduce, say
+
+    for name in sorted(set(names) - declared.keys()):
+        remarks.append(f"{name}: skipped, as it has no parameter output_dir")
+    for remark in remarks:
+        say(remark, sys.stdout)
+    return reproduce({known[name]: own for name, own in runs.items()}, out, options.scheduler)
+
+
+def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
+    given = dict(options.p)
+    if len(given) < len(options.p):
+        raise UsageError("A parameter is given twice. Give a list as JSON or with commas.")
+    if "output_dir" in given:
+        raise UsageError("Choose the output folder with --out.")
+    if options.reading and "read" in given:
+        raise UsageError("Give the loader's options either as flags or as -p read.")
+    flags = {
+        "n_jobs": options.jobs,
+        "demo": options.demo or None,
+        "read": read_flags(options) or None,
+    }
+    given |= {name: value for name, value in flags.items() if value is not None}
+    given = parameters.check(given | ({"cache": False} if options.no_cache else {}))
+    if given.get("demo") and (data := given.keys() & {"datasets", "pairs", "read"}):
+        raise UsageError(f"--demo brings its own data, so it cannot be combined with {min(data)}.")
+    return given
+
+
+def _report(options: argparse.Namespace) -> None:
+    """Rebuild the HTML from executed notebooks, computing nothing."""
+    from sdpkit._output import pages as site
+
+    print(f"Report: {site.build(options.out).absolute()}")
+
+
+def _data(options: argparse.Namespace) -> None:
+    """List the public data sets, or show how tables are read."""
+    from sdpkit.data import catalogue, fetch
+    from sdpkit.data._describe import explain
+    from sdpkit.data._experiment import load_each, refuse
+
+    read = read_flags(options)
+    if options.no_label and read.setdefault("label", False) is not False:
+        raise UsageError("Give either --label or --no-label.")
+    if options.sources:
+        loaded, problems = load_each(options.sources, read)
+        if shown := [explain(data) for data in loaded if data]:
+            print("\n\n".join(shown))
+        refuse(problems)
+    elif read:
+        raise UsageError("Name the file that these options are for.")
+    elif options.fetch:
+        for name in catalogue().index:
+            print(fetch(name), flush=True)
+    else:
+        print(catalogue()[["rows", "defective", "metrics"]].rename_axis(None).to_string())
+
+
+def _init(options: argparse.Namespace) -> None:
+    """Copy the notebooks to a folder, to explore them in JupyterLab."""
+    copies = {options.folder / path.name: path for path in notebooks().values()}
+    for taken in filter(Path.exists, copies):
+        raise UsageError(f"{taken} already exists, so nothing was copied.")
+    for target, source in copies.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    print(*copies, sep="\n")

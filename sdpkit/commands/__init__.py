@@ -1,1 +1,0 @@
-"""The larger parts of the command line. They import nothing heavy until they run."""

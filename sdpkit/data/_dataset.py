@@ -1,0 +1,187 @@
+"""One table of modules, and `load`, which makes one from a name, a path or a data frame."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+
+from sdpkit._files import from_home
+from sdpkit._settings.options import OPTIONS, check_options
+from sdpkit.data import _synthetic as synthetic
+from sdpkit.data._catalogue import catalogue, fetch, find
+from sdpkit.data._interpret import Template, interpret
+from sdpkit.data._readers import read_file, read_frame
+from sdpkit.errors import DataError, UsageError, did_you_mean
+
+FRAME = "a data frame"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The modules of one release, in file order.
+
+    Attributes
+    ----------
+    name : the short name used in tables, such as ``ant-1.7``.
+    source : the catalogue name, or the path, that it was loaded from. Options that change a
+        catalogue set follow its name, so that it is not taken for a paper's data.
+    X : the metrics as float64, with the modules' names as index where the file has them.
+    y : 1 for a defective module, 0 for a clean one, -1 for one with no label.
+    label : the column that `y` was read from, or None for a release with no bug data.
+    set_aside : why each remaining column is not a metric.
+    notes : what else was decided in reading, such as the rows that were left out.
+    named_by : the column that names the modules, or None.
+    left_out : the rows that were taken out, counted from 1 as messages count them.
+    """
+
+    name: str
+    source: str
+    X: pd.DataFrame
+    y: pd.Series
+    label: str | None
+    set_aside: dict[str, str]
+    notes: tuple[str, ...] = ()
+    named_by: str | None = None
+    left_out: tuple[int, ...] = ()
+
+    @property
+    def synthetic(self) -> bool:
+        return self.source.partition(" with ")[0] in synthetic.NAMES
+
+    @property
+    def sha256(self) -> str:
+        """A hash of the metrics' names and values and the labels, whatever the file's format."""
+        digest = hashlib.sha256(repr(list(self.X)).encode())
+        digest.update(self.X.to_numpy("<f8").tobytes() + self.y.to_numpy("<f8").tobytes())
+        return digest.hexdigest()
+
+    def matched_to(self, other: "Dataset") -> "Dataset":
+        """Return this set with the metrics of `other`, matched by name and in their order."""
+        extra = [metric for metric in self.X if metric not in other.X]
+        if missing := [metric for metric in other.X if metric not in self.X]:
+            unmatched = [*extra, *(c for c in self.set_aside if c not in other.set_aside)]
+            cased = [column for column in unmatched if column.lower() == missing[0].lower()]
+            if reason := self.set_aside.get(missing[0]):
+                hint = f" {missing[0]!r} was set aside ({reason})."
+            elif cased:
+                hint = f" It has {cased[0]!r}, but case counts."
+            else:
+                hint = did_you_mean(missing[0], unmatched)
+            raise DataError(
+                f"{self.source} lacks metrics that {other.source} has: {missing}.{hint} "
+                "To do without them, drop them from the files that have them with the option drop."
+            )
+        set_aside = self.set_aside | dict.fromkeys(extra, f"not in {other.name}")
+        return replace(self, X=self.X[other.X.columns], set_aside=set_aside)
+
+    def __repr__(self) -> str:
+        modules, metrics = self.X.shape
+        defective = f"{(self.y == 1).sum()} defective" if self.label is not None else "no label"
+        return f"<{self.source}: {modules} modules, {defective}, {metrics} metrics>"
+
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
+
+
+def load(
+    source: Source,
+    *,
+    label: str | Literal[False] | None = None,
+    positive: Any = None,
+    unlabelled: Literal["drop", "clean", "keep"] | None = None,
+    na_values: str | Sequence[Any] = (),
+    keep: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+) -> Dataset:
+    """Load a public or synthetic set by name, a data frame, or a CSV, ARFF, Excel or Parquet file.
+
+    A path to an existing file wins over a name. A `Dataset` is returned as it is. Whatever is
+    ambiguous raises a `DataError` that names the option that settles it.
+
+    Parameters
+    ----------
+    label : the label column, or False for a release with no bug data
+    positive : the label's value, or values, that mean defective
+    unlabelled : drop the rows with a blank label, take them as clean, or keep them with y = -1
+    na_values : further marks of a missing value
+    keep, drop : columns that are metrics, or are not, whatever their names say
+    decimal : the decimal mark; the other mark then divides thousands
+    encoding : of a text file, if it is not UTF-8
+    sheet : of a workbook, by name or by position from 0; or write ``book.xlsx#name``
+
+    >>> load("synthetic/alder-1", drop=["noc", "dit"]).X.shape
+    (220, 18)
+    """
+    given = locals()
+    return _load(source, check_options({name: given[name] for name in OPTIONS}), None)
+
+
+def load_like(source: Source, other: Dataset, **options: Any) -> Dataset:
+    """Load another release of a project, with the metrics of `other` and its column of names.
+
+    The roles of columns then do not hang on this release's values, which may be very few. Its
+    other columns are set aside whatever they hold, and it need not have those listed under `drop`.
+    """
+    like = Template(other.name, list(other.X), other.label, other.named_by)
+    return _load(source, check_options(options), like).matched_to(other)
+
+
+def _load(source: Source, options: dict[str, Any], like: Template | None) -> Dataset:
+    read = partial(_read, like=like)
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return read(source, "frame", FRAME, options)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
+    source = os.fspath(source)
+    file = str(from_home(source))
+    book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
+    if Path(file).is_file() or (file.endswith(".parquet") and Path(file).is_dir()):
+        # A user's file must not be taken for the public or synthetic set of the same name.
+        taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
+        return read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
+    if book and Path(book[1]).is_file():
+        path, sheet = Path(book[1]), book[2]
+        return read(path, f"{path.stem} {sheet}", source, options | {"sheet": sheet})
+    what: Path | pd.DataFrame
+    if source in synthetic.NAMES:
+        what, name = synthetic.release(source), Path(source).name
+    elif public := find(source):
+        what = fetch(source := public)
+        name = what.stem
+    else:
+        hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
+        raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+    # One of the kit's own sets is marked if the options change it.
+    data = read(what, name, source, options)
+    if not (options and data.label) or data.sha256 == read(what, name, source, {}).sha256:
+        return data
+    given = ", ".join(f"{option}={value!r}" for option, value in options.items())
+    return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))
+
+
+def _read(
+    what: Path | pd.DataFrame,
+    name: str,
+    source: str,
+    options: dict[str, Any],
+    like: Template | None,
+) -> Dataset:
+    try:
+        if isinstance(what, Path):
+            table = read_file(what, options.get("encoding", "UTF-8"), options.get("sheet"))
+        else:
+            table = read_frame(what)
+        return Dataset(name, source, **interpret(table, options, like))
+    except (DataError, OSError) as error:
+        raise DataError(f"Cannot read {source}: {error}") from None

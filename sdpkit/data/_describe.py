@@ -1,0 +1,92 @@
+"""Show how tables were read, and what in them could mislead a model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sdpkit.data._dataset import Dataset
+
+NEARLY = 0.95  # the AUC from which one metric is said to nearly separate the classes
+
+
+def describe(data: Dataset | Iterable[Dataset]) -> pd.DataFrame:
+    """Return a row for each data set. A column of remarks is there only if some set has one.
+
+    `missing` counts cells, and `duplicates` the rows whose metrics and label repeat an earlier
+    row's. `nearly_separating` names the metrics whose AUC alone, in either direction, is at least
+    0.95: with more than a handful of defective rows, that suggests a copy of the label.
+
+    >>> from sdpkit.data import load
+    >>> describe(load("synthetic/alder-1")).at["alder-1", "set_aside"]
+    'identifier: name'
+    """
+    data = [data] if isinstance(data, Dataset) else list(data)
+    names = pd.Index([each.name for each in data], name="dataset")
+    table = pd.DataFrame([*map(_facts, data)], names)
+    remarks = table.filter(["set_aside", "nearly_separating", "notes"])
+    return table.drop(columns=remarks.columns[(remarks == "").all()])
+
+
+def explain(data: Dataset) -> str:
+    """Return a set's row of `describe` as lines of text, with the metrics' names and gaps."""
+    facts, gaps = _facts(data), data.X.isna().sum()
+    defective = f", {facts['defective']} defective ({facts['defective_pct']:.1f}%)"
+    by_metric = ", ".join(f"{metric}: {count}" for metric, count in gaps[gaps > 0].items())
+    lines = {
+        data.source: f"{facts['rows']} modules{defective if (data.y >= 0).any() else ''}",
+        "Label": facts["label"],
+        "Module names": "" if data.named_by is None else data.named_by or "the unnamed column",
+        f"Metrics ({facts['metrics']})": ", ".join(data.X),
+        **{f"Set aside ({why})": names for why, names in _set_aside(data).items()},
+        "Missing cells": f"{facts['missing']} ({by_metric})".removesuffix(" ()"),
+        "Duplicate rows": facts["duplicates"],
+        "Nearly separating": facts["nearly_separating"],
+        "Notes": facts["notes"],
+    }
+    return "\n".join(f"{key}: {'none' if text == '' else text}" for key, text in lines.items())
+
+
+def _facts(data: Dataset) -> dict[str, Any]:
+    rows = pd.DataFrame(np.column_stack([data.X, data.y]))
+    return {
+        "rows": len(data.y),
+        "metrics": data.X.shape[1],
+        "label": "none" if data.label is None else data.label,
+        "defective": (data.y == 1).sum(),
+        "defective_pct": 100 * data.y[data.y >= 0].mean(),
+        "missing": data.X.isna().to_numpy().sum(),
+        "duplicates": rows.duplicated().sum(),
+        "set_aside": "; ".join(f"{why}: {names}" for why, names in _set_aside(data).items()),
+        "nearly_separating": nearly_separating(data),
+        "notes": "; ".join(data.notes),
+    }
+
+
+def _set_aside(data: Dataset) -> dict[str, str]:
+    reasons: dict[str, list[str]] = {}
+    for column, reason in data.set_aside.items():
+        reasons.setdefault(reason, []).append(column.strip() or "unnamed")
+    return {reason: ", ".join(columns) for reason, columns in reasons.items()}
+
+
+def nearly_separating(data: Dataset) -> str:
+    """Name the metrics that nearly separate the classes, by their values or by their gaps."""
+    X, y, found = data.X.to_numpy(), data.y.to_numpy(), {}
+    for metric, defective, clean in zip(data.X, X[y == 1].T, X[y == 0].T, strict=True):
+        found[metric] = _auc(defective, clean)
+        if np.isnan(defective).any() or np.isnan(clean).any():
+            found[f"gaps in {metric}"] = _auc(1.0 * np.isnan(defective), 1.0 * np.isnan(clean))
+    best = sorted((name for name in found if found[name] >= NEARLY), key=lambda name: -found[name])
+    more = [f"{len(best) - 3} more"] * (len(best) > 3)
+    return ", ".join([f"{name} (AUC {found[name]:.2f})" for name in best[:3]] + more)
+
+
+def _auc(defective: np.ndarray, clean: np.ndarray) -> float:
+    """Return the AUC in the better direction. A missing value ties with every other."""
+    pairs = len(defective) * len(clean)
+    defective, clean = defective[~np.isnan(defective)], np.sort(clean[~np.isnan(clean)])
+    below = np.searchsorted(clean, defective, "left")
+    above = len(clean) - np.searchsorted(clean, defective, "right")
+    return 0.5 + abs((below - above).sum()) / (2 * pairs) if pairs else np.nan

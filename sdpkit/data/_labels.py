@@ -1,0 +1,116 @@
+"""Find the label, by name and never by position, and read which modules are defective."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sdpkit.data._columns import BUG, COUNT, DERIVED, LABELS, SECOND_LABELS, joined
+from sdpkit.data._readers.table import Table
+from sdpkit.data._readers.values import as_number
+from sdpkit.errors import DataError, did_you_mean
+
+UNLABELLED = -1
+_DEFECTIVE = re.compile(rf"true|yes|y|{BUG}")
+_CLEAN = re.compile(rf"false|no|n|clean|(not|non|no)[-_ ]?({BUG})|({BUG})[-_ ]?free")
+
+
+def find_label(
+    table: Table,
+    roles: dict[str, str | None],
+    label: str | None,
+    positive: Sequence[str],
+    missing: Sequence[str],
+) -> tuple[str, np.ndarray]:
+    """Return the label column's name and its values: 1, 0, or `UNLABELLED` where it is blank."""
+    if label is not None:
+        if label not in table.columns:
+            hint = did_you_mean(label, table.columns)
+            raise DataError(f"no column is named {label!r}, as the option label says.{hint}")
+        return label, _read(table, label, positive, missing)[0]
+    derived = [name for name in roles if roles[name] == DERIVED]
+    names = [name for name in derived if LABELS.fullmatch(joined(name))] or [
+        name for name in derived if SECOND_LABELS.fullmatch(joined(name))
+    ]
+    if not names:
+        raise DataError(
+            "no column is named like a label; name one with the option label"
+            + (f", perhaps {' or '.join(map(repr, derived[:5]))}" if derived else "")
+        )
+    choose = "choose one with the option label"
+    try:
+        readings = {name: _read(table, name, positive, missing) for name in names}
+    except DataError as error:
+        if len(names) == 1:
+            raise
+        raise DataError(f"the columns {names} may each be the label; {choose} ({error})") from None
+    y = readings[names[0]][0]
+    if differing := [row for other, _ in readings.values() for row in np.flatnonzero(other != y)]:
+        raise DataError(
+            f"the columns {names} disagree on what is defective, "
+            f"first in {table.where(min(differing))}; {choose}"
+        )
+
+    def flag_first(name: str) -> tuple[bool, bool, str]:
+        return readings[name][1], bool(re.search(f"{COUNT}|s$", joined(name))), name
+
+    return min(names, key=flag_first), y
+
+
+def _read(
+    table: Table, name: str, positive: Sequence[str], missing: Sequence[str]
+) -> tuple[np.ndarray, bool]:
+    """Return a column's labels, and whether it holds counts above 1."""
+    coded = table.text(name).combine_chunks().dictionary_encode()
+    blank = {_value(mark) for mark in missing}
+    cells = [_value(text) for text in coded.dictionary.to_pylist()]
+    values = set(cells) - blank
+    defective = _chosen(name, values, positive) if positive else _defective(name, values)
+    labels = np.array([UNLABELLED if cell in blank else cell in defective for cell in cells], int)
+    counts = any(isinstance(value, float) and value > 1 for value in values)
+    return labels[coded.indices.to_numpy()], counts
+
+
+def _value(text: str) -> str | float:
+    text = re.sub(r"""^b?(['"])(.*)\1$""", r"\2", text).strip().lower()
+    number = as_number(text)
+    return number if number is not None and np.isfinite(number) else text
+
+
+def _defective(name: str, values: set[str | float]) -> set[str | float]:
+    numbers = {value for value in values if isinstance(value, float)}
+    words = {value for value in values if isinstance(value, str)}
+    is_count = all(number >= 0 and number % 1 == 0 for number in numbers) and (
+        # With no 0 they may be codes, unless the name says that defects are counted.
+        0 in numbers or (max(numbers, default=0) > 2 and re.search(f"{BUG}|post", joined(name)))
+    )
+    unknown = {word for word in words if not (_DEFECTIVE.fullmatch(word) or _CLEAN.fullmatch(word))}
+    if unknown or not (is_count or numbers <= {-1, 1}):
+        raise DataError(
+            f"cannot tell which of {_listed(values, unknown)} in the label {name!r} mean "
+            "defective; name them with the option positive, or a mark for no label with na_values"
+        )
+    return {*filter(_DEFECTIVE.fullmatch, words), *(number for number in numbers if number > 0)}
+
+
+def _chosen(name: str, values: set[str | float], positive: Sequence[str]) -> set[str | float]:
+    chosen = {_value(text) for text in positive}
+    if len(values) > 1 and not chosen & values:
+        raise DataError(
+            f"the label {name!r} holds {_listed(values)}, and none of them is among the "
+            f"positive values {_listed(chosen)}"
+        )
+    numbers = {value for value in values if isinstance(value, float)}
+    lowest = min(numbers & chosen, default=0)
+    if 0 in numbers and lowest > 0 and any(number > lowest for number in numbers - chosen):
+        raise DataError(
+            f"the label {name!r} holds the counts {_listed(values)}, of which positive would "
+            "call a higher one clean; leave that option out, or list every defective value"
+        )
+    return chosen
+
+
+def _listed(values: set[str | float], first: set[str] | None = None) -> str:
+    ordered = sorted(values, key=lambda v: (v not in (first or ()), isinstance(v, str), v))
+    shown = [repr(value) if isinstance(value, str) else f"{value:g}" for value in ordered[:6]]
+    return ", ".join(shown + ["..."] * (len(values) > 6))

@@ -1,0 +1,48 @@
+"""AdaBoost of decision stumps (Freund and Schapire 1997), on binned metrics."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from sdpkit._numerics.forest import BINS, bin_edges, to_bins
+from sdpkit._settings.checks import check_count
+from sdpkit.models._base import Classifier
+
+
+class BoostedStumps(Classifier):
+    """AdaBoost in which each round takes the one cut with the least weighted error.
+
+    Metrics are binned once, as for `BinnedForest`, so a round is one sparse product.
+
+    Attributes
+    ----------
+    log_odds_ : ndarray of shape (n_features, 32)
+        What each bin of each metric adds to the log odds of the second class.
+    """
+
+    def __init__(self, n_estimators: int = 50) -> None:
+        self.n_estimators = n_estimators
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        check_count("n_estimators", self.n_estimators)
+        self.edges_ = bin_edges(X)
+        bins = to_bins(X, self.edges_)
+        metric, row = np.indices(bins.shape).reshape(2, -1)
+        shape = BINS * len(bins), len(y)
+        in_bin = csr_array((np.ones(bins.size), (BINS * metric + bins.ravel(), row)), shape)
+        sign, weights = 2 * y - 1, np.full(len(y), 1 / len(y))
+        self.log_odds_ = np.zeros((len(bins), BINS))
+        for _ in range(self.n_estimators):
+            # A stump votes +1 up to its cut and -1 above. Its margin is 1 - 2 × its error.
+            below = (in_bin @ (weights * sign)).reshape(-1, BINS).cumsum(axis=1)
+            margins = 2 * below - below[:, -1:]
+            best, cut = divmod(int(np.abs(margins).round(12).argmax()), BINS)
+            say = np.arctanh(margins[best, cut].clip(-1 + 1e-10, 1 - 1e-10))
+            votes = np.where(np.arange(BINS) <= cut, say, -say)
+            self.log_odds_[best] += 2 * votes
+            weights *= np.exp(-sign * votes[bins[best]])
+            weights /= weights.sum()
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        parts = np.take_along_axis(self.log_odds_, to_bins(X, self.edges_).astype(np.intp), axis=1)
+        return expit(np.outer(parts.sum(axis=0), [-1, 1]))

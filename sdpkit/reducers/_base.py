@@ -1,0 +1,60 @@
+"""What the reducers share."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sdpkit._base import BinaryMixin, encode
+from sdpkit._numerics.validation import rows_and_labels
+from sdpkit.errors import UsageError
+
+
+class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
+    """Keep the columns that `_select` returns. `transform` gives them in the input's order.
+
+    Attributes
+    ----------
+    selected_ : list of int
+        The positions of the chosen metrics, in the order that the search left them.
+    """
+
+    @abstractmethod
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        """Choose at least one column, given float64 metrics and a 0/1 label."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        metrics, labels = rows_and_labels(self, X, y)
+        self.selected_ = self._select(metrics, encode(labels)[1])
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selected_)
+
+
+def how_many(name: str, wanted: float, metrics: int, *, round_down: bool = False) -> int:
+    """Read a parameter that is a count if an int, and a share of the metrics if a float.
+
+    >>> how_many("k", 2 / 3, 20), how_many("k", 0.5, 61, round_down=True), how_many("k", 1, 20)
+    (13, 30, 1)
+    """
+    if isinstance(wanted, Integral):
+        if 1 <= wanted <= metrics:
+            return int(wanted)
+    elif isinstance(wanted, Real) and 0 < wanted <= 1:
+        return max(1, int(round(wanted * metrics, 9) + (0 if round_down else 0.5)))
+    raise UsageError(
+        f"{name} must be a share above 0 and up to 1.0, or a whole number from 1 to "
+        f"n_features={metrics}; got {wanted!r}"
+    )
+
+
+def best_first(scores: np.ndarray, X: np.ndarray) -> list[int]:
+    """Order the columns by falling score. Ties go to the lower one, and constant ones come last."""
+    return np.lexsort((-scores.round(12), np.ptp(X, axis=0) == 0)).tolist()

@@ -1,0 +1,126 @@
+"""Correlation-based feature selection on discretised metrics, alone or as a vote of searches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sdpkit._numerics.discretise import mdl_bins
+from sdpkit._numerics.information import symmetric_uncertainty
+from sdpkit._numerics.java import JavaRandom
+from sdpkit._numerics.population import genetic_search, swarm_search
+from sdpkit._numerics.search import best_first_search, forward_search
+from sdpkit._settings.checks import check_choice, check_count
+from sdpkit.errors import UsageError
+from sdpkit.reducers._base import Selector
+
+STEPWISE = {"best_first": best_first_search, "forward": forward_search}
+RANDOM = {"genetic": genetic_search, "pso": swarm_search}
+SEARCHES = (*STEPWISE, *RANDOM)
+
+
+class CFS(Selector):
+    """Choose metrics that say much about the label and little about each other (Hall 1999).
+
+    Metrics are cut into bins by the MDL rule, and the search maximises
+
+        merit(S) = sum of r(f, y) / sqrt(|S| + 2 * sum over pairs of r(f, g))
+
+    where r is symmetric uncertainty. Two metrics with no r at all, as when one has a single bin,
+    count as fully redundant. The subsets equal Weka's, except that they are never empty.
+
+    Parameters
+    ----------
+    search : "best_first", "forward", "genetic" or "pso"
+    locally_predictive : bool
+        Afterwards add, best first, each metric whose r with the label is at least its r with
+        every metric held so far.
+    random_state : seed of the last two searches
+
+    Attributes
+    ----------
+    searched_, merit_ : the subset that the search found, before any additions, and its merit
+    """
+
+    def __init__(
+        self,
+        search: str = "best_first",
+        *,
+        locally_predictive: bool = True,
+        random_state: int | None = 1,
+    ) -> None:
+        self.search = search
+        self.locally_predictive = locally_predictive
+        self.random_state = random_state
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        merit = _Merit(X, y)
+        self.searched_ = merit.search(self.search, self.random_state)
+        self.merit_ = merit.of_masks(np.isin([range(X.shape[1])], self.searched_))[0]
+        return merit.extend(self.searched_) if self.locally_predictive else self.searched_
+
+
+class MultiFilter(Selector):
+    """Keep the metrics that `CFS` chooses with at least `min_votes` of several searches.
+
+    One vote gives the union of Iqbal and Aftab (2020, Fig. 2). If no metric has enough votes,
+    those with the most are kept.
+
+    Attributes
+    ----------
+    ballots_ : boolean array of shape (n_searches, n_features)
+    votes_ : array of shape (n_features,)
+    """
+
+    def __init__(
+        self,
+        searches: Sequence[str] = SEARCHES,
+        *,
+        min_votes: int = 1,
+        random_state: int | None = 1,
+    ) -> None:
+        self.searches = searches
+        self.min_votes = min_votes
+        self.random_state = random_state
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        if isinstance(self.searches, str) or not len(self.searches):
+            raise UsageError(f"searches must be a list from {SEARCHES}, got {self.searches!r}.")
+        check_count("min_votes", self.min_votes, most=len(self.searches))
+        merit = _Merit(X, y)
+        subsets = [merit.extend(merit.search(name, self.random_state)) for name in self.searches]
+        self.ballots_ = np.array([np.isin(range(X.shape[1]), subset) for subset in subsets])
+        self.votes_ = self.ballots_.sum(axis=0)
+        return np.flatnonzero(self.votes_ >= min(self.min_votes, self.votes_.max())).tolist()
+
+
+class _Merit:
+    def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
+        # In single precision, as Weka keeps it. Its sums are then exact, and so are ties.
+        r = symmetric_uncertainty(np.column_stack([mdl_bins(X, y), y]))
+        r = np.where(r < 1e-6, 0, r).astype(np.float32).astype(np.float64)
+        self.relevance = r[-1, :-1]
+        self.overlap = np.where(r == 0, 1, r)[:-1, :-1]
+
+    def of_masks(self, masks: np.ndarray) -> np.ndarray:
+        overlap = (masks @ self.overlap * masks).sum(axis=1)
+        return masks @ self.relevance / np.sqrt(np.maximum(overlap, 1))
+
+    def of_additions(self, chosen: list[int], candidates: list[int]) -> np.ndarray:
+        with_chosen = self.overlap[chosen].sum(axis=0)
+        overlap = with_chosen[chosen].sum() + 2 * with_chosen[candidates] + 1
+        return (self.relevance[chosen].sum() + self.relevance[candidates]) / np.sqrt(overlap)
+
+    def search(self, name: str, seed: int | None) -> list[int]:
+        check_choice("search", name, SEARCHES)
+        if name in STEPWISE:
+            found = STEPWISE[name](self.of_additions, len(self.relevance))
+        else:
+            found = RANDOM[name](self.of_masks, len(self.relevance), JavaRandom(seed))
+        return found or [int(self.relevance.argmax())]
+
+    def extend(self, subset: list[int]) -> list[int]:
+        held = list(subset)
+        for column in np.argsort(-self.relevance, kind="stable").tolist():
+            if column not in held and self.overlap[column, held].max() <= self.relevance[column]:
+                held.append(column)
+        return held

@@ -1,0 +1,94 @@
+"""Stepwise selection for logistic regression."""
+
+from bisect import insort
+from typing import Literal
+
+import numpy as np
+
+from sdpkit._numerics.deviance import Moves
+from sdpkit._numerics.irls import Design, Fit
+from sdpkit._settings.checks import check_choice
+from sdpkit.reducers._base import Selector
+
+MOST_METRICS = 200  # of the exact search, whose time grows with up to their fourth power
+SHORTLIST = 3
+
+
+class Stepwise(Selector):
+    """Choose the metrics of a logistic regression by AIC or BIC, as R's `stepAIC` does.
+
+    The search starts from all metrics and takes the best single drop or re-addition until none
+    lowers deviance + k * rank. Ties go to drops in model order, then to additions in column order.
+    A metric that adds nothing to the rank is dropped first. Unlike R, the last metric is never
+    dropped, so that a model can follow in a pipeline.
+
+    With more than 200 metrics it starts from none instead, and fits only the most promising moves
+    by Wald and score tests: three a step, or more until one helps.
+
+    Parameters
+    ----------
+    criterion : "aic" or "bic"
+        k is 2 for AIC and ln(rows) for BIC.
+    """
+
+    def __init__(self, *, criterion: Literal["aic", "bic"] = "aic") -> None:
+        self.criterion = criterion
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        check_choice("criterion", self.criterion, ["aic", "bic"])
+        penalty = 2 if self.criterion == "aic" else np.log(len(y))
+        design, columns, exact = Design(X, y), range(X.shape[1]), X.shape[1] <= MOST_METRICS
+        fits, model = _Fits(design), list(columns) if exact else []
+        while True:
+            current = fits.fit(model)
+            drops = [[c for c in model if c != drop] for drop in model]
+            if current.rank <= len(model):
+                if len(model) == 1:
+                    return model  # every metric is constant
+                idle = (m for m in reversed(drops) if fits.fit(m).rank == current.rank)
+                model = next(idle, drops[-1])
+                continue
+            additions = [c for c in columns if c not in model]
+            moves = [*drops, *([*model, c] for c in additions)]
+            outlook = Moves(design, model, current, additions)
+            charges = penalty * np.array([len(move) + 1 for move in moves])
+            best = (current.deviance + penalty * current.rank if model else np.inf, -1)
+            hopes = outlook.estimates + charges
+            floors = outlook.floors() if exact else np.zeros(len(moves))
+            for tried, i in enumerate(np.argsort(hopes, kind="stable")):
+                if not exact and tried >= SHORTLIST and (best[1] >= 0 or hopes[i] > best[0]):
+                    break
+                needed = best[0] - charges[i]
+                if not moves[i] or floors[i] > needed or fits.floor(moves[i]) > needed:
+                    continue
+                fit = fits.fit(moves[i])
+                if fit.rank != current.rank:
+                    best = min(best, (fit.deviance + penalty * fit.rank, i))
+            if best[1] < 0:
+                return model or [0]
+            model = moves[best[1]]
+
+
+class _Fits:
+    """The models fitted so far. They spare most fits: no subset fits better than its superset."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._fits: dict[int, tuple[list[int], Fit]] = {}  # by the bit mask of their columns
+        self._floors: list[tuple[float, int]] = []  # (minus the deviance, mask), sorted
+
+    def fit(self, model: list[int]) -> Fit:
+        mask = sum(1 << column for column in model)
+        if mask not in self._fits:
+            self._fits[mask] = model, (fit := self._design.fit(model))
+            if fit.optimal:
+                insort(self._floors, (-fit.deviance, mask))
+        order, fit = self._fits[mask]
+        place = {column: i + 1 for i, column in enumerate(order)}
+        return fit._replace(coefficients=fit.coefficients[[0, *(place[c] for c in model)]])
+
+    def floor(self, model: list[int]) -> float:
+        """Return a value that the model's deviance cannot be below, with room for the tolerance."""
+        mask = sum(1 << column for column in model)
+        highest = next((-key for key, superset in self._floors if mask & superset == mask), 0.0)
+        return highest - 1e-6 * (highest + 1)

@@ -1,0 +1,61 @@
+"""imbalanced-learn's SMOTE, made safe for a handful of minority rows."""
+
+from typing import Any
+
+import numpy as np
+from imblearn.over_sampling import SMOTE
+
+from sdpkit._settings.checks import check_count
+
+
+class Smote(SMOTE):
+    """SMOTE that lowers `k_neighbors` to what the minority allows, and skips a minority of one.
+
+    Attributes
+    ----------
+    k_neighbors_ : int
+        The number of neighbours used; 0 if no rows could be made.
+    parents_ : ndarray of shape (n_synthetic, 2)
+        The positions of the two rows between which each synthetic row lies.
+    """
+
+    def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
+        check_count("k_neighbors", self.k_neighbors)
+        # SMOTE casts its rows to the input's types, which would cut off those of counts.
+        floats = X.astype(np.float64) if hasattr(X, "astype") else np.asarray(X, np.float64)
+        return super().fit_resample(floats, y, **params)
+
+    def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+        minority = np.unique(y, return_counts=True)[1].min()
+        self.k_neighbors_ = int(min(self.k_neighbors, minority - 1))
+        self.parents_ = np.empty((0, 2), int)
+        if not self.k_neighbors_:
+            return X, y
+        smote = _Traced(**self.get_params() | {"k_neighbors": self.k_neighbors_})
+        smote.sampling_strategy_, smote.pairs = self.sampling_strategy_, {}
+        resampled = smote._fit_resample(X, y)
+        parents = [np.flatnonzero(y == label)[pairs] for label, pairs in smote.pairs.items()]
+        self.parents_ = np.vstack([self.parents_, *parents])
+        return resampled
+
+
+class _Traced(SMOTE):
+    """SMOTE that notes, for each class, which two of its rows each new row came from."""
+
+    pairs: dict[Any, np.ndarray]
+
+    def _generate_samples(
+        self, X: Any, data: Any, near: Any, rows: Any, ranks: Any, steps: Any, label: Any, y: Any
+    ) -> Any:
+        self.pairs[label] = np.column_stack([rows, near[rows, ranks]])
+        return super()._generate_samples(X, data, near, rows, ranks, steps, label, y)
+
+
+def double_minority(y: np.ndarray) -> dict[Any, int]:
+    """A `sampling_strategy` that doubles the smaller class.
+
+    >>> double_minority(np.array([0, 0, 0, 1, 1]))
+    {1: 4}
+    """
+    classes, counts = np.unique(y, return_counts=True)
+    return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}

@@ -1,0 +1,142 @@
+"""Harmonic functions with class mass normalisation (Zhu, Ghahramani and Lafferty, 2003)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.spatial.distance import pdist
+from scipy.special import logit
+from sklearn.exceptions import ConvergenceWarning
+
+from sdpkit._numerics.gaussian import rbf
+from sdpkit._numerics.neighbours import nearest, neighbour_graph
+from sdpkit._numerics.points import locate, thin
+from sdpkit._settings.checks import check_count, check_number
+from sdpkit.errors import UsageError
+from sdpkit.semisupervised._base import OddsLearner, Tally
+
+PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
+DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50
+MEDIAN_ROWS = 500
+FAINTEST = 46.0  # no weight is below exp(-46), or 1e-20: smaller ones only slow the arithmetic
+
+
+class CMN(OddsLearner):
+    """Give each row marked -1 the weighted mean of its neighbours in a graph of all the rows.
+
+    That mean, f, is the harmonic function of the labels. Class mass normalisation then weighs f
+    against 1 - f so that each class's mass on the unlabelled rows follows its count among the
+    labelled, plus one. This moves the threshold and leaves the ranking as it is.
+
+    Equal rows count as one neighbour, and are always joined to each other. A row that
+    reaches no label gets the labelled rows' mean. A new row gets the weighted mean of its nearest
+    fitted rows, and changes no other score.
+
+    Approximations: the median distance is that among at most 500 evenly spread rows, and with
+    `n_neighbors=None` new rows use 50 neighbours, as does the graph beyond 3,000 distinct rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, "sqrt" or None
+        Each distinct row is joined to this many others, both ways. "sqrt" is the square root of
+        their number, up to 50. None joins all pairs.
+    width : float, optional
+        An edge of length d weighs exp(-d² / s²), where s is `width` times the median distance
+        between rows that differ. By default every edge weighs 1.
+    scale : "log", "standard", "minmax" or None
+        "log" is log(1 + x) and then z-scores.
+
+    Attributes
+    ----------
+    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and masses
+    sigma_ : float
+        s above; infinite without a `width`.
+    shift_ : float
+        What the normalisation adds to the log odds: f is ``expit(scores_ - shift_)``.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int | str | None = "sqrt",
+        width: float | None = None,
+        scale: str | None = "log",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.width = width
+        self.scale = scale
+
+    def _learn(self, rows: Tally) -> None:
+        check_count("n_neighbors", self.n_neighbors, also=["sqrt", None])
+        check_number("width", self.width, zero=False, also=[None])
+        if self.n_neighbors is None and self.width is None:
+            raise UsageError("With all pairs joined, give a width, or every row scores the same.")
+        self.sigma_ = np.inf if self.width is None else self.width * _median_distance(rows)
+        root = min(round(len(rows.points) ** 0.5), SPARSE_NEIGHBOURS)
+        neighbours = root if self.n_neighbors == "sqrt" else self.n_neighbors
+        self._neighbours = int(neighbours or SPARSE_NEIGHBOURS)
+        if self.n_neighbors is None and len(rows.points) <= DENSE_POINTS:
+            graph = rbf(rows.points, rows.points, 1 / self.sigma_**2, FAINTEST)
+        else:
+            graph = neighbour_graph(rows.points, self._neighbours)
+            graph.data = self._weigh(graph.data)
+        self._f = harmonic(graph, rows)
+        self._points, self._counts = rows.points, rows.counts
+        self._sums = rows.labelled[1] + rows.unlabelled * self._f
+        first, second = rows.labelled.sum(axis=1) + 1
+        self.shift_ = np.log(second / first) - _log_odds(np.average(self._f, weights=rows.targets))
+
+    def _score(self, points: np.ndarray) -> np.ndarray:
+        position = locate(points, self._points)
+        f, new = self._f[position], position < 0
+        if new.any():
+            lengths, ends = nearest(points[new], self._points, self._neighbours)
+            weights = self._weigh(lengths**2 - lengths[:, :1] ** 2)
+            f[new] = np.vecdot(weights, self._sums[ends]) / np.vecdot(weights, self._counts[ends])
+        return _log_odds(f) + self.shift_
+
+    def _weigh(self, squares: np.ndarray) -> np.ndarray:
+        """Turn squared lengths into weights, in place."""
+        squares *= -1 / self.sigma_**2
+        return np.exp(np.maximum(squares, -FAINTEST, out=squares), out=squares)
+
+
+def harmonic(graph: Any, rows: Tally) -> np.ndarray:
+    """Return the value that an unlabelled row has, or would have, at each point.
+
+    `graph`, dense or sparse, holds the weight between a row at one point and a row at another, or
+    at the same one. The unknowns are departures from the prior, scaled so that their system is
+    symmetric with a unit diagonal.
+    """
+    degree = graph @ rows.counts + PRIOR_WEIGHT
+    pull = graph @ (rows.labelled[1] - rows.share * rows.labelled.sum(axis=0))
+    diagonal = degree - graph.diagonal() * rows.unlabelled
+    factor = np.sqrt(rows.unlabelled / diagonal)  # 0 where all the rows are labelled
+    if sparse.issparse(graph):
+        own = degree / diagonal
+        system = LinearOperator(
+            graph.shape, lambda x: own * x - factor * (graph @ (factor * x)), dtype=float
+        )
+        solved, unfinished = cg(system, factor * pull, rtol=1e-10)
+        if unfinished:
+            warnings.warn("The harmonic function did not converge.", ConvergenceWarning, 1)
+    else:
+        system = graph * -factor
+        system *= factor[:, None]
+        np.fill_diagonal(system, 1)
+        root = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        solved = cho_solve(root, factor * pull, check_finite=False)
+    return rows.share + (pull + graph @ (factor * solved)) / degree
+
+
+def _median_distance(rows: Tally) -> float:
+    point_of = np.repeat(np.arange(len(rows.points)), rows.counts.astype(int))
+    lengths = pdist(rows.points[point_of[thin(len(point_of), MEDIAN_ROWS)]])
+    return np.median(lengths[lengths > 0]) if lengths.any() else 1.0
+
+
+def _log_odds(f: Any) -> Any:
+    return logit(np.clip(f, 1e-12, 1 - 1e-12))

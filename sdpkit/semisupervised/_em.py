@@ -1,0 +1,109 @@
+"""Expectation-maximisation with the label as the missing value (Seliya and Khoshgoftaar, 2004)."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from sdpkit._settings.checks import check_choice, check_count, check_number
+from sdpkit.errors import DataError
+from sdpkit.semisupervised._base import OddsLearner, Tally
+
+
+class EMSemi(OddsLearner):
+    """One Gaussian for each class, fitted to the labelled rows and those marked -1 by EM.
+
+    It starts from the labelled rows. Each round then shares every unlabelled row between the
+    classes by its posterior, and refits the priors, means and covariances. Nothing is approximated.
+
+    Parameters
+    ----------
+    covariance : "diagonal", "full" or "tied"
+        "tied" is one full matrix for both classes.
+    ridge : float
+        Added to each variance. The default suits z-scores, and keeps a few labelled rows from
+        giving their class too narrow a shape.
+    max_iter : int
+        0 gives the model of the labelled rows alone.
+    tol : float
+        It stops when no posterior moves by this much.
+    scale : "log", "standard", "minmax" or None
+        "log" is log(1 + x) and then z-scores.
+
+    Attributes
+    ----------
+    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and posteriors
+    priors_, means_, covariances_ : a row for each class, for the scaled metrics
+    log_likelihoods_ : ndarray of shape (n_iter_ + 1,)
+        Of all the rows, at the start and after each round.
+    n_iter_ : int
+    converged_ : bool
+    """
+
+    def __init__(
+        self,
+        *,
+        covariance: str = "diagonal",
+        ridge: float = 0.5,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        scale: str | None = "log",
+    ) -> None:
+        self.covariance = covariance
+        self.ridge = ridge
+        self.max_iter = max_iter
+        self.tol = tol
+        self.scale = scale
+
+    def _learn(self, rows: Tally) -> None:
+        check_choice("covariance", self.covariance, ["diagonal", "full", "tied"])
+        check_number("ridge", self.ridge, zero=False)
+        check_count("max_iter", self.max_iter, 0)
+        check_number("tol", self.tol)
+        posterior, history = np.zeros_like(rows.labelled), []
+        for _ in range(self.max_iter + 1):
+            self._maximise(rows.points, rows.labelled + rows.unlabelled * posterior)
+            joint = self._log_joint(rows.points)
+            either = np.logaddexp(*joint)
+            history.append(np.sum(rows.labelled * joint) + rows.unlabelled @ either)
+            earlier, posterior = posterior, np.exp(np.maximum(joint - either, -200))
+            moved = np.abs(posterior - earlier)[:, rows.unlabelled > 0].max(initial=0)
+            self.converged_ = bool(len(history) > 1 and moved < self.tol)
+            if self.converged_:
+                break
+        self.log_likelihoods_, self.n_iter_ = np.array(history), len(history) - 1
+
+    def _maximise(self, points: np.ndarray, weights: np.ndarray) -> None:
+        totals = weights.sum(axis=1)
+        self.priors_, weights = totals / totals.sum(), weights / totals[:, None]
+        self.means_ = weights @ points
+        centred = points - self.means_[:, None]
+        if self.covariance == "diagonal":
+            self.covariances_ = (weights[:, None] @ centred**2)[:, 0] + self.ridge
+            return
+        scatter = (centred * weights[:, :, None]).mT @ centred
+        if self.covariance == "tied":
+            scatter[:] = np.average(scatter, axis=0, weights=self.priors_)
+        self.covariances_ = scatter + self.ridge * np.eye(points.shape[1])
+
+    def _log_joint(self, points: np.ndarray) -> np.ndarray:
+        """Return log(prior × density), a row for each class."""
+        joint = []
+        for mean, covariance in zip(self.means_, self.covariances_, strict=True):
+            if covariance.ndim == 1:
+                deviations = np.sqrt(covariance)
+                white = (points - mean) / deviations
+            else:
+                try:
+                    root = np.linalg.cholesky(covariance)
+                except np.linalg.LinAlgError:
+                    raise DataError(
+                        "A class's covariance is singular. Scale the metrics or raise the ridge."
+                    ) from None
+                deviations = root.diagonal()
+                white = (points - mean) @ solve_triangular(root, np.eye(len(root)), lower=True).T
+            volume = np.log(np.sqrt(2 * np.pi) * deviations).sum()
+            joint.append(-np.einsum("ij,ij->i", white, white) / 2 - volume)
+        return np.array(joint) + np.log(self.priors_)[:, None]
+
+    def _score(self, points: np.ndarray) -> np.ndarray:
+        first, second = self._log_joint(points)
+        return second - first

@@ -1,0 +1,413 @@
+"""Runs of tiny notebooks that are repeated, overlapped, killed, and kept from writing."""
+
+import ctypes
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import joblib
+import nbformat
+import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from sdpkit import UsageError
+from sdpkit._files import PACKAGE, notebooks
+from sdpkit._output import results
+from sdpkit.cli._replay import Replay
+from sdpkit.cli._reproduce import _share_cores, reproduce
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+STORED = Path(__file__).parents[2] / "figures/banp"
+RUN = {"format": 1, "versions": {"sdpkit": "0"}, "data_sha256": {}}
+# Importing sdpkit.report takes seconds, so the notebooks hand in a stored run with their `cells`.
+FINISH = f"""
+from pathlib import Path
+from sdpkit._output import results
+run = results.read_run(stored := Path({str(STORED)!r})) | {{"data_sha256": {{}}}}
+files = {{name: (stored / name).read_bytes() for name in run["files"] if name != "notebook.ipynb"}}
+results.publish(Path(output_dir), files | {{"tables/cells.csv": repr(cells).encode()}}, run)
+"""
+COMMAND = """
+import pathlib, sys, sdpkit.cli
+sdpkit.cli.notebooks = lambda: {"toy": pathlib.Path("toy.ipynb")}
+sys.exit(sdpkit.cli.main(["reproduce", "--out", "out", *sys.argv[1:]]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def toy(code, name="toy"):
+    first = new_code_cell(
+        "seed = 0\nn_jobs = -1\noutput_dir = ''", metadata={"tags": ["parameters"]}
+    )
+    notebook = new_notebook(cells=[first, new_code_cell(code), new_code_cell(FINISH)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
+    nbformat.write(notebook, f"{name}.ipynb")
+    return Path(f"{name}.ipynb")
+
+
+def command(before=lambda: None, *options):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # it is ignored in the background
+        before()
+
+    arguments = [sys.executable, "-c", COMMAND, *options]
+    return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=prepare)
+
+
+def contents(folder):
+    files = filter(Path.is_file, Path(folder).rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def obey_permissions():
+    """Make permission bits bind the program that this process starts next, even for root."""
+    drop_capability, override_permissions = 24, 1  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
+    assert os.geteuid() or ctypes.CDLL(None).prctl(drop_capability, override_permissions) == 0
+
+
+FOLDS = """
+import sdpkit
+from sdpkit.evaluation import evaluate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+def hold(X):
+    import os, time
+    if os.path.exists("hold"):
+        open(f"held-{os.getpid()}", "w").close()
+        time.sleep(150)
+    return X
+
+held = make_pipeline(FunctionTransformer(hold), GaussianNB())
+data = [sdpkit.load("synthetic/cedar-1")]
+cells = [evaluate({"m": m}, data, n_jobs=2).scores.auc.tolist() for m in (GaussianNB(), held)]
+"""
+
+
+def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(empty_cache):
+    assert reproduce({toy("cells = 'earlier'"): {}}, Path("out")) == 0
+    earlier, cached = contents("out"), []
+    toy(FOLDS)
+    Path("hold").touch()
+    ends = {
+        signal.SIGINT: ("sdpkit: interrupted. Run it again to resume.\n", 130),
+        signal.SIGKILL: ("", -signal.SIGKILL),
+    }
+    for stop, end in ends.items():
+        with command() as run:
+            wait_until(lambda: run.poll() is not None or len(list(Path().glob("held-*"))) == 2)
+            (kernel,), started = run.children(), run.children(recursive=True)
+            run.send_signal(stop)
+            assert (run.communicate(timeout=120)[1], run.returncode) == end
+        wait_until(lambda: all(map(has_ended, started)))  # noqa: B023
+        assert not list(Path("/dev/shm").glob(f"*[-_]{kernel.pid}[-_]*"))
+        assert contents("out") == earlier
+        cached.append(contents(empty_cache))
+        for held in list(Path().glob("held-*")):
+            held.unlink()
+    assert cached[0] == cached[1]  # a fold that was computed again would have been appended
+    assert len(cached[0]) == 1 + 10
+
+    Path("hold").unlink()
+    assert reproduce({Path("toy.ipynb"): {}}, Path("out")) == 0
+    exec(FOLDS.replace("n_jobs=2", "cache=False"), uninterrupted := {})
+    assert Path("out/toy/tables/cells.csv").read_text() == repr(uninterrupted["cells"])
+
+
+SLOW_TO_END = """
+import signal, time
+signal.signal(signal.SIGTERM, lambda *_: open("stopping", "w").close())
+open("started", "w").close()
+time.sleep(150)
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_a_second_interrupt_does_not_cut_the_stopping_short(stop):
+    toy(SLOW_TO_END)
+    with command() as run:
+        wait_until(Path("started").exists)
+        (kernel,) = run.children()
+        run.send_signal(stop)
+        wait_until(Path("stopping").exists)
+        run.send_signal(stop)
+        assert run.communicate(timeout=120)[1] == "sdpkit: interrupted. Run it again to resume.\n"
+        assert (run.returncode, has_ended(kernel)) == (130, True)
+
+
+KILL_AT_EACH_STEP = """
+import itertools, json, os, signal, sys
+from pathlib import Path
+from sdpkit._output import results
+run = json.loads(sys.argv[1])
+for step in itertools.count():
+    folder = Path(str(step))
+    results.publish(folder, dict.fromkeys(["a", "tables/b", "notebook.ipynb"], b"old"), run)
+    (folder / "index.html").write_bytes(results.PAGE_MARK + b"old")
+    (folder / "tables/mine").write_text("mine")
+    if not os.fork():
+        steps = itertools.count()
+        def hook(event, _):
+            if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir") and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+        sys.addaudithook(hook)
+        results.publish(folder, dict.fromkeys(["a", "figures/c", "notebook.ipynb"], b"new"), run)
+        os._exit(0)
+    if os.wait()[1] == 0:
+        break
+"""
+
+
+def test_a_kill_at_any_step_of_publishing_never_mixes_two_runs():
+    subprocess.run([sys.executable, "-c", KILL_AT_EACH_STEP, json.dumps(RUN)], check=True)
+    old = dict.fromkeys(["a", "tables/b", "notebook.ipynb", "index.html"], b"old")
+    new = dict.fromkeys(["a", "figures/c", "notebook.ipynb"], b"new")
+
+    def seen(folder):
+        files = {k: v for k, v in contents(folder).items() if not k.startswith(results.INCOMING)}
+        assert files.pop("tables/mine") == b"mine"
+        files = {name: text.removeprefix(results.PAGE_MARK) for name, text in files.items()}
+        return files.pop("run.json", None), files
+
+    folders, ends = list(Path().glob("[0-9]*")), []
+    for record, files in map(seen, folders):
+        assert len(set(files.values())) <= 1
+        assert not record or files in (old, new)
+    assert results.read_runs(Path()).keys() == set(folders)
+    for folder in folders:
+        record, files = seen(folder)
+        ends.append(files)
+        assert files in (old, new)
+        assert set(json.loads(record)["files"]) == files.keys() - {"index.html"}
+        results.publish(folder, {}, RUN)
+        assert set(contents(folder)) == {"run.json", "tables/mine"}
+    assert min(ends.count(old), ends.count(new)) > 5
+
+
+def test_a_run_completes_another_notebooks_that_was_killed_on_its_way_in():
+    shutil.copytree(STORED, f"out/banp/{results.INCOMING}")
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 0
+    assert 'href="banp/index.html"' in Path("out/index.html").read_text()
+    assert Path("out/banp/cells.csv").read_bytes() == (STORED / "cells.csv").read_bytes()
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_the_command_finishes_although_nobody_reads_its_output(unbuffered, monkeypatch):
+    def close_the_reader():
+        reader, writer = os.pipe()
+        os.dup2(writer, 1)
+        os.close(reader)
+
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    toy("cells = 1")
+    with command(close_the_reader) as run:
+        assert (run.communicate()[1], run.returncode) == ("", 0)
+    assert {"index.html", "toy/index.html"} < set(contents("out"))
+    init = [sys.executable, "-m", "sdpkit", "init", "mine"]
+    ended = subprocess.run(init, stderr=subprocess.PIPE, preexec_fn=close_the_reader)
+    assert (ended.stderr, ended.returncode) == (b"", 0)
+    assert contents("mine").keys() == {path.name for path in notebooks().values()}
+
+
+def test_a_users_file_in_the_way_is_refused_and_kept():
+    folder = Path("out/toy")
+    results.publish(folder, {"tables/a.csv": b"1"}, RUN)
+    for mine in (folder / "tables/b.csv", Path("out/toy.failed.ipynb"), folder / "index.html"):
+        mine.write_text("mine")
+        before = contents("out")
+        with pytest.raises(UsageError, match=f"{mine.name} is not part of"):
+            if mine.suffix == ".csv":
+                results.publish(folder, {"tables/a.csv": b"2", "tables/b.csv": b"2"}, RUN)
+            else:
+                reproduce({toy("cells = 1"): {}}, Path("out"))
+        assert contents("out") == before
+
+
+def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    wait = "import os, time\nfor _ in range(1200):\n    time.sleep(0.1 * (not os.path.exists('x')))"
+    sources = [
+        toy(f"{wait}\ncells = os.path.exists('x')", "waits"),
+        toy("1 / 0", "fails"),
+        toy("cells = open('x', 'w').close()", "last"),
+    ]
+    assert reproduce({each: {"n_jobs": 2} for each in sources}, Path("out")) == 1
+    assert Path("out/waits/tables/cells.csv").read_text() == "True"
+    assert {"last/index.html", "waits/index.html", "fails.failed.ipynb"} < set(contents("out"))
+    printed = capfd.readouterr()
+    assert printed.err.startswith("sdpkit: fails: cell 3 failed with ZeroDivisionError")
+    assert printed.out.endswith(f"Report: {Path('out/index.html').absolute()}\n")
+
+
+def test_a_kernel_imports_what_the_command_does_and_then_from_the_current_folder(monkeypatch):
+    Path("profile_default/startup").mkdir(parents=True)
+    Path("profile_default/startup/mine.py").write_text("started_up = True")
+    monkeypatch.setenv("IPYTHONDIR", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONSTARTUP", "profile_default/startup/mine.py")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    for name in ("sdpkit", "joblib", "random"):
+        Path(f"{name}.py").write_text("raise ImportError")
+    Path("own.py").write_text("import sdpkit\ndef where(*_): return [sdpkit.__file__]")
+    code = (
+        "import own; from sdpkit._jobs.pool import Job, run_jobs\n"
+        "in_workers = run_jobs(own.where, [Job(0, [0])] * 2, n_jobs=2, cache=False, unit='')\n"
+        "cells = own.where(), in_workers[0], 'started_up' in globals()"
+    )
+    assert reproduce({toy(code): {}}, Path("out")) == 0
+    ours = [str(PACKAGE / "__init__.py")]
+    assert Path("out/toy/tables/cells.csv").read_text() == repr((ours, ours, False))
+
+
+def test_a_kernel_that_cannot_start_says_why(capfd, monkeypatch):
+    Path("ipykernel_launcher.py").write_text("import broken_library")
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 1
+    (message,) = capfd.readouterr().err.splitlines()
+    assert message.startswith("sdpkit: toy: the kernel failed: ModuleNotFoundError")
+
+
+@pytest.mark.parametrize(
+    ("given", "at_once", "workers"),
+    [({"n_jobs": 4}, 1, 4), ({"n_jobs": 8}, 2, 8), ({"n_jobs": 4, "demo": True}, 4, 1)],
+)
+def test_no_more_of_eight_cores_are_used_than_were_asked_for(monkeypatch, given, at_once, workers):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    shared = dict.fromkeys("abcdef", given | {"n_jobs": workers})
+    assert _share_cores(dict.fromkeys("abcdef", given)) == (shared, at_once)
+
+
+def test_an_unchanged_notebook_is_not_executed_again(empty_cache):
+    source = toy("with open('log', 'a') as log: cells = log.write('.')")
+    assert reproduce({source: {}}, Path("a")) == reproduce({source: {}}, Path("b")) == 0
+    assert (Path("log").read_text(), contents("a")) == (".", contents("b"))
+    (entry,) = empty_cache.glob("results/*/*")
+    entry.write_bytes(entry.read_bytes()[:-1])
+    assert reproduce({source: {}}, Path("b")) == 0
+    assert Path("log").read_text() == ".."
+
+
+def test_a_stored_run_is_never_stale(public, monkeypatch):
+    def is_stored(source, parameters, *data, meanwhile=lambda: None):
+        replay = Replay(source, parameters)
+        meanwhile()
+        replay.put({}, RUN | {"data_sha256": dict.fromkeys(data)})
+        return Replay(source, parameters).get() is not None
+
+    (mine := Path("mine.csv")).write_text("1")
+    source, given = toy("import numpy, json, sys"), {"pairs": [["mine.csv", "synthetic/cedar-1"]]}
+    assert is_stored(source, given, *given["pairs"][0])
+    assert not Replay(source, given | {"seed": 1}).get()
+    assert not Replay(toy("import numpy", "edited"), given).get()
+    mine.write_text("2")
+    assert not Replay(source, given).get()
+    assert not is_stored(source, given, "mine.csv", meanwhile=lambda: mine.write_text("3"))
+    mine.write_text("2")
+    assert not Replay(source, given).get()
+
+    assert not is_stored(source, {"cache": False})
+    assert not is_stored(source, {}, "mine.csv")
+    assert not is_stored(source, {}, "a data frame")
+    Path("own_module.py").touch()
+    monkeypatch.syspath_prepend(Path.cwd())
+    for code in ["import own_module", "from unknown import x", "%run own_module.py"]:
+        assert not is_stored(toy(code, "own"), {})
+
+    public("jureczko/ant-1.7.csv")
+    assert is_stored(source, {}, "jureczko/ant-1.7")
+    monkeypatch.setenv("SDPKIT_DATA", "nowhere")
+    assert not Replay(source, {}).get()
+
+
+def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    def refusal(before, *options):
+        with command(before, *options) as run:
+            errors = run.communicate()[1]
+        assert (run.returncode, contents("out/toy")) == (1, earlier)
+        return errors
+
+    assert reproduce({toy("cells = seed"): {}}, Path("out")) == 0
+    earlier = contents("out/toy")
+    (message,) = refusal(full_disk).splitlines()  # it strikes in the output folder
+    assert message.startswith("sdpkit: toy: [Errno 27] File too large")
+    assert "File too large" in refusal(full_disk, "-p", "seed", "1")  # and in the notebook
+    Path("out/toy/tables").chmod(0o555)
+    assert refusal(obey_permissions).endswith("tables is not a writable folder.\n")
+    Path("out/toy").chmod(0o555)
+    assert refusal(obey_permissions).startswith("sdpkit: Cannot write to out/toy: ")
+    for folder, mode in {"out/toy/tables": 0o755, "out/toy": 0o755, "out": 0o555}.items():
+        Path(folder).chmod(mode)
+    assert refusal(obey_permissions).startswith("sdpkit: Cannot write to out: ")
+
+
+KERNEL = """
+import os, time
+from pathlib import Path
+from numba import njit
+
+@njit(cache=True)
+def kernel(x):
+    return x + 1
+
+def compilations(processes, _):
+    Path(f"ready-{os.getpid()}").touch()
+    while len(list(Path().glob("ready-*"))) < processes:
+        time.sleep(0.001)
+    kernel(1)
+    return [sum(kernel.stats.cache_misses.values())]
+"""
+WORKERS = """
+from sdpkit._jobs.pool import Job, run_jobs
+from sdpkit.toy import compilations
+print(sorted(run_jobs(compilations, [Job(2, [0])] * 2, n_jobs=2, cache=False, unit="")))
+"""
+ALONE = "import numba, sdpkit.toy; print(sdpkit.toy.compilations(1, 0))"
+
+
+def test_a_kernel_compiles_once_for_all_workers_and_runs_on_a_read_only_install(empty_cache):
+    install, home = Path("install").absolute(), Path("home").absolute()
+    shutil.copytree(PACKAGE, install / "sdpkit", ignore=shutil.ignore_patterns("__pycache__"))
+    (install / "sdpkit/toy.py").write_text(KERNEL)
+    home.mkdir()
+    for path in [home, *install.rglob("*")]:
+        path.chmod(0o555)
+
+    def compilations(script, cache):
+        variables = {"PYTHONPATH": install, "HOME": home, "SDPKIT_CACHE": cache}
+        command = [sys.executable, "-c", script]
+        return json.loads(
+            subprocess.check_output(command, env=variables, preexec_fn=obey_permissions)
+        )
+
+    assert compilations(WORKERS, empty_cache) == [[0], [1]]
+    assert compilations(ALONE, empty_cache) == [0]
+    assert compilations(ALONE, home / "cache") == [1]  # with nowhere to keep it
+    assert not list(install.rglob("__pycache__"))

@@ -1,0 +1,151 @@
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from sdpkit.errors import UsageError
+from sdpkit.evaluation import compare_with, significant, wilcoxon_p
+from sdpkit.evaluation._statistics import (
+    Ranking,
+    cliffs_delta,
+    friedman,
+    paired_interval,
+    versus,
+    wilcoxon_holm,
+    win_draw_loss,
+)
+from sdpkit.report._ranks import critical_difference
+
+
+def frame(**columns):
+    """One seed and one repeat of each data set."""
+    table = pd.DataFrame(columns).rename_axis("dataset")
+    return table.assign(seed=0, repeat=0).set_index(["seed", "repeat"], append=True)
+
+
+def test_each_row_gets_scipys_p_value():
+    rows = np.random.default_rng(0).normal(0.4, 1, (4, 20))
+    rows[1], rows[2, 0] = rows[1].round(), 0  # ties and a zero must not affect the other rows
+    np.testing.assert_allclose(wilcoxon_p(rows), [stats.wilcoxon(row).pvalue for row in rows])
+
+
+def test_the_summary_by_hand():
+    summary = compare_with("B", frame(B=[0.6, 0.8, 0.7], other=[0.5, 0.8, 0.875])).loc[0]
+    assert summary["mean_auc"].tolist() == pytest.approx([0.7, 0.725])
+    assert summary.loc["B", ["sd_auc", "mean_rank", "sd_rank"]].tolist() == pytest.approx(
+        [0.1, 2, 1]
+    )
+    assert summary.loc["other", ["mean_impr", "win_pct"]].tolist() == pytest.approx([1, 100 / 3])
+    assert summary["p_datasets"].isna().all()
+
+
+def test_significance_follows_the_ranks_and_not_the_means():
+    gaps = np.r_[np.arange(1, 14) / 1000, -0.3]
+    auc = frame(B=0.6 + gaps, other=0.6)
+    assert gaps.mean() < 0
+    assert significant("B", auc).loc[0, "other"]
+    assert not significant("B", auc, ahead=False).loc[0, "other"]
+    assert significant("other", auc, ahead=False).loc[0, "B"]
+    assert significant("B", auc[:5]).loc[0, "other"] is pd.NA
+
+
+@pytest.fixture
+def scores():
+    """22 data sets, on which `best` leads `middle` and `middle` leads `worst`."""
+    noise = np.random.default_rng(0).normal(0, 0.01, (22, 3))
+    return pd.DataFrame(noise + np.array([0.7, 0.8, 0.6]), columns=["middle", "best", "worst"])
+
+
+def test_every_statistic_points_the_same_way(scores):
+    table = versus("middle", scores)
+    columns = ["wins", "draws", "losses", "direction", "delta", "effect"]
+    assert table.loc["worst", columns].tolist() == [22, 0, 0, 1, 1, "large"]
+    assert table.loc["best", columns].tolist() == [0, 0, 22, -1, -1, "large"]
+    assert table.loc["best", "high"] < 0 < table.loc["worst", "low"]
+    assert friedman(scores).ranks.to_dict() == {"best": 1, "middle": 2, "worst": 3}
+
+
+def test_rounding_error_is_a_draw():
+    scores = pd.DataFrame({"a": [0.1 + 0.2] * 6, "b": 0.3, "c": 0.3})
+    assert win_draw_loss("a", scores)["draws"].tolist() == [6, 6]
+    assert versus("a", scores).loc["b", ["p", "direction", "delta"]].tolist() == [1, 0, 0]
+    assert friedman(scores).p == 1
+
+
+def test_the_interval_is_the_paired_t_tests(scores):
+    expected = stats.ttest_rel(scores["best"], scores["worst"]).confidence_interval()
+    ours = paired_interval("best", scores).loc["worst", ["low", "high"]]
+    assert ours.tolist() == pytest.approx(list(expected))
+
+
+def test_holm_counts_only_the_tests_that_could_be_made():
+    gaps = np.arange(1.0, 9)
+    scores = pd.DataFrame({"a": 0, "b": -gaps, "c": np.r_[1, -gaps[1:]], "absent": np.nan})
+    table = wilcoxon_holm("a", scores)
+    np.testing.assert_allclose(table["p"], [2 / 256, 4 / 256, np.nan])
+    np.testing.assert_allclose(table["p_holm"], [4 / 256, 4 / 256, np.nan])
+
+
+def test_the_direction_follows_the_ranks_and_not_the_means():
+    row = versus("a", pd.DataFrame({"a": np.r_[np.arange(1, 14) / 1000, -0.3], "b": 0})).loc["b"]
+    assert row["difference"] < 0 and row["direction"] == 1 and row["p"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("higher", "effect"),
+    [(146, "negligible"), (147, "small"), (330, "medium"), (473, "medium"), (474, "large")],
+)
+def test_cliffs_levels(higher, effect):
+    scores = pd.DataFrame({"a": np.arange(1000) < higher, "b": 0})
+    assert cliffs_delta("a", scores).loc["b"].tolist() == [pytest.approx(higher / 1000), effect]
+    assert cliffs_delta("b", scores).loc["a"].tolist() == [pytest.approx(-higher / 1000), effect]
+
+
+def test_friedman_and_nemenyi_for_8_methods_on_22_sets():
+    scores = pd.DataFrame(np.random.default_rng(0).random((22, 8)).round(1))
+    ranking = friedman(scores)
+    assert ranking.p == pytest.approx(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
+    assert ranking.critical_difference == pytest.approx(3.031 * (72 / 132) ** 0.5, abs=1e-3)
+
+
+def test_groups_are_the_longest_runs_within_the_critical_difference():
+    ranks = pd.Series({"a": 1.0, "b": 1.5, "c": 2.0, "d": 2.9, "e": 5.0})
+    assert Ranking(ranks, 0.01, 1.0, 9).groups() == [["a", "b", "c"], ["c", "d"]]
+    assert Ranking(ranks, 0.20, 1.0, 9).groups() == [list("abcde")]
+
+
+def test_a_missing_score_costs_only_its_own_pairs(scores):
+    holed = scores.copy()
+    holed.loc[0, "worst"] = np.nan
+    columns = ["wins", "difference", "low", "p", "delta"]
+    for other, whole in {"worst": scores[1:], "middle": scores}.items():
+        expected = versus("best", whole).loc[other, columns].tolist()
+        assert versus("best", holed).loc[other, columns].tolist() == pytest.approx(expected)
+    assert friedman(holed).datasets == 21
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("datasets", [0, 1, 5])
+def test_too_few_data_sets_give_nan(scores, datasets):
+    table, ranking = versus("best", scores[:datasets]), friedman(scores[:datasets])
+    assert table["wins"].tolist() == [datasets] * 2
+    assert table[["p", "p_holm"]].isna().all(axis=None)
+    assert table["low"].isna().all() == (datasets < 2)
+    assert np.isnan([ranking.p, ranking.critical_difference]).all()
+    critical_difference(ranking, ax := matplotlib.figure.Figure().subplots())
+    assert any("No test" in text.get_text() for text in ax.texts)
+
+
+def test_a_lone_or_unknown_method(scores):
+    assert versus("best", scores[["best"]]).empty
+    with pytest.raises(UsageError, match="no method 'bets'"):
+        versus("bets", scores)
+
+
+def test_the_diagram_marks_each_rank_and_joins_each_group():
+    ranking = Ranking(pd.Series({"a": 1.2, "b": 1.9, "c": 2.9}), 0.01, 0.8, 9)
+    critical_difference(ranking, ax := matplotlib.figure.Figure().subplots())
+    drawn = {line.get_gid(): list(line.get_xdata()) for line in ax.lines}
+    assert drawn["group 0"] == [1.2, 1.9] and "group 1" not in drawn
+    assert [drawn[f"method {name}"][0] for name in "abc"] == [1.2, 1.9, 2.9]
