@@ -9,13 +9,14 @@ from sdpkit.errors import DataError, UsageError
 if TYPE_CHECKING:
     from sdpkit.data import load
     from sdpkit.ranking import rank
+    from sdpkit.study import compare
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "UsageError", "load", "rank"]
+__all__ = ["DataError", "UsageError", "compare", "load", "rank"]
 
 
 def __getattr__(name: str) -> Any:
     # pandas is imported on first use, so that the command line starts at once.
-    if module := {"load": "data", "rank": "ranking"}.get(name):
+    if module := {"load": "data", "rank": "ranking", "compare": "study"}.get(name):
         return getattr(import_module(f"sdpkit.{module}"), name)
     raise AttributeError(f"module 'sdpkit' has no attribute {name!r}")

@@ -15,6 +15,7 @@ from typing import TextIO
 from platformdirs import user_cache_dir
 
 PACKAGE = Path(__file__).parent
+NOTEBOOK_FOLDER = "SDPKIT_NOTEBOOK_FOLDER"  # the command tells a kernel where its notebook lies
 
 
 def from_home(path: str | os.PathLike[str]) -> Path:
@@ -27,11 +28,15 @@ def cache_folder() -> Path:
     return from_home(os.environ.get("SDPKIT_CACHE") or user_cache_dir("sdpkit"))
 
 
-def notebooks() -> dict[str, Path]:
-    """Return the notebooks by name. A wheel holds them in the package, a checkout beside it."""
+def kit_folder() -> Path:
+    """Return the kit's notebooks' folder: in the package in a wheel, beside it in a checkout."""
     inside = PACKAGE / "notebooks"
-    folder = inside if inside.is_dir() else PACKAGE.parent / "notebooks"
-    return {path.stem: path for path in sorted(folder.glob("*.ipynb"))}
+    return inside if inside.is_dir() else PACKAGE.parent / "notebooks"
+
+
+def notebooks() -> dict[str, Path]:
+    """Return the kit's notebooks by name."""
+    return {path.stem: path for path in sorted(kit_folder().glob("*.ipynb"))}
 
 
 def nearest_existing(path: Path) -> Path:

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class UsageError(ValueError):
     """A parameter, name or folder cannot be used as given."""
 
+    def _render_traceback_(self) -> list[str]:
+        """Let a notebook show the message alone."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class DataError(UsageError):
     """A table cannot be fetched, read or learnt from."""

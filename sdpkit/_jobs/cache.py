@@ -8,6 +8,7 @@ import io
 import pickle
 import sys
 import time
+import uuid
 import warnings
 from collections import defaultdict
 from functools import cache
@@ -23,6 +24,7 @@ from sdpkit._files import cache_folder
 from sdpkit._jobs import provenance, store
 
 SAVE_EVERY = 0.5  # seconds; each save first looks at every source file
+Key = tuple[bytes, bytes]  # a group in the store, and a name in it
 
 
 class Cache:
@@ -36,28 +38,33 @@ class Cache:
         self._found: dict[bytes, dict[bytes, bytes]] = {}
         self._unsaved: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
         self._saved_at = 0.0
-        self._code: bytes | None = None
-        if enabled and provenance.code_is_as_imported():
-            code = provenance.computing_hash(), provenance.environment_hash(), computation
-            self._code = self._digest(code)
+        self._enabled = enabled and provenance.code_is_as_imported()
+        code = (provenance.computing_hash(), provenance.environment_hash()) if self._enabled else ()
+        self._code = self._digest((*code, computation))
 
-    def get(self, shared: Any, item: Any) -> Any:
+    def key(self, shared: Any, item: Any) -> Key:
+        """Return where a result belongs. One that must not be stored gets a key with no group."""
+        if self._code and (inputs := self._digest(shared)) and (name := self._digest(item)):
+            return store.digest(self._code + inputs), name
+        return b"", uuid.uuid4().bytes
+
+    def get(self, key: Key) -> Any:
         """Return a stored result, or None if it is absent or damaged."""
-        if not (key := self._key(shared, item)):
-            return None
         group, name = key
+        if not (self._enabled and group):
+            return None
         if group not in self._found:
             self._found[group] = store.read(group)
         return pickle.loads(found) if (found := self._found[group].get(name)) else None
 
-    def put(self, shared: Any, results: list[tuple[Any, Any]], seconds: float) -> None:
+    def put(self, results: dict[Key, Any], seconds: float) -> None:
         """Keep the results of a job that took `seconds`. Call `save` after the last job.
 
         Only quick jobs wait to be saved together, since the next may end long after a kill.
         """
-        for item, result in results:
-            if key := self._key(shared, item):
-                self._unsaved[key[0]][key[1]] = pickle.dumps(result)
+        for (group, name), result in results.items():
+            if self._enabled and group:
+                self._unsaved[group][name] = pickle.dumps(result)
         if max(seconds, time.monotonic() - self._saved_at) > SAVE_EVERY:
             self.save()
 
@@ -67,15 +74,10 @@ class Cache:
                 for group, entries in self._unsaved.items():
                     store.add(group, entries)
         except OSError as error:
-            self._code = None
+            self._enabled = False
             _warn_once(cache_folder(), error.strerror)
         self._unsaved.clear()
         self._saved_at = time.monotonic()
-
-    def _key(self, shared: Any, item: Any) -> tuple[bytes, bytes] | None:
-        if self._code and (inputs := self._digest(shared)) and (name := self._digest(item)):
-            return store.digest(self._code + inputs), name
-        return None
 
     def _digest(self, value: Any) -> bytes | None:
         if id(value) not in self._digests:

@@ -13,7 +13,7 @@ from sdpkit._files import PACKAGE
 
 INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
 # These parts of the package cannot change a fold's result, and no other part imports them.
-PRESENTATION = {"__main__", "_output", "cli", "report"}
+PRESENTATION = {"__main__", "_output", "cli", "report", "study"}
 LIBRARIES = [
     "imbalanced-learn",
     "matplotlib",
@@ -35,7 +35,7 @@ def versions() -> dict[str, str]:
 
 def source_hash() -> str:
     """Return a SHA-256 of the package's Python files as they are on disk now."""
-    return hash_files(package_files("*.py"))
+    return hash_files(package_files())
 
 
 @cache
@@ -45,15 +45,15 @@ def computing_hash() -> str:
 
 
 def computing_files() -> list[Path]:
-    return package_files("*.py", without=PRESENTATION)
+    return package_files(without=PRESENTATION)
 
 
-def package_files(pattern: str = "*", without: Container[str] = ()) -> list[Path]:
-    """Return the package's files, but no compiled code, and no editor's locks or checkpoints."""
+def package_files(without: Container[str] = ()) -> list[Path]:
+    """Return the package's Python files, but no editor's locks or checkpoints."""
     found = []
-    for path in PACKAGE.rglob(pattern):
+    for path in PACKAGE.rglob("*.py"):
         parts = path.parts[len(PACKAGE.parts) :]
-        hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+        hidden = any(part.startswith(".") for part in parts)
         if not hidden and parts[0].removesuffix(".py") not in without and path.is_file():
             found.append(path)
     return found
@@ -63,7 +63,8 @@ def hash_files(paths: Iterable[Path]) -> str:
     """Return a SHA-256 of some of the package's files, wherever it is installed."""
     digest = hashlib.sha256()
     for path in sorted(paths):
-        digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes())
+        name, content = path.relative_to(PACKAGE).as_posix(), path.read_bytes()
+        digest.update(name.encode() + content.replace(b"\r\n", b"\n"))  # as git does on Windows
     return digest.hexdigest()
 
 

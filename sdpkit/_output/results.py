@@ -1,8 +1,10 @@
 """A notebook's folder of results. Its `run.json` lists the files that belong to the run."""
 
+import hashlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from sdpkit.errors import UsageError
 
 FORMAT = 1
 INCOMING = ".sdpkit-incoming"  # in a folder of results: a run that is on its way in
+SHOWN = "shown.json"  # the tables and figures in order, for a page when there is no notebook
 PAGE_MARK = b'<meta name="generator" content="sdpkit">'
 _OUR_NAMES = ["run.json", "cells.csv", "claims.csv", "tables", "figures", "index.html"]
 
@@ -49,57 +52,101 @@ def check_absent(path: Path) -> None:
         )
 
 
-def publish(folder: Path, files: Mapping[str, bytes], run: Mapping[str, Any]) -> None:
-    """Replace the run in a folder with a finished one. Other files there stay.
+def publish(folder: Path, files: Mapping[str, bytes], run: Mapping[str, Any]) -> str:
+    """Replace the run in a folder with a finished one. Say where any edited files were kept.
 
-    The earlier run is untouched until the new one is whole on disk. From then on the change always
-    completes, here or in the next `read_run`, and the folder never holds files of both.
+    The earlier run stays whole if the new one cannot be written, or if a program holds one of its
+    files. Otherwise the change always completes, here or in the next `read_run`, and the folder
+    never holds files of both. Other files there stay.
     """
-    record = json.dumps({**run, "files": sorted(files)}, indent=1, ensure_ascii=False, default=str)
+    hashes = {name: _hash(content) for name, content in sorted(files.items())}
+    record = {**run, "files": sorted(files), "files_sha256": hashes}
     incoming = folder / INCOMING
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         _settle(folder)
         try:
             write_whole({incoming / name: content for name, content in files.items()})
-            earlier = _files(folder, _read(folder / "run.json"))
+            earlier = _read(folder / "run.json")
             for name in [*files, "run.json"]:
                 check_writable((folder / name).resolve().parent)
-                if name not in earlier:
+                if name not in _files(folder, earlier):
                     check_absent(folder / name)
                 elif name in files and (folder / name).exists():
                     shutil.copymode(folder / name, incoming / name)
-            write_whole({incoming / "run.json": f"{record}\n".encode()})
+            kept = _keep_edited(folder, earlier, hashes) if earlier else ""
+            text = json.dumps(record, indent=1, ensure_ascii=False, default=str)
+            write_whole({incoming / "run.json": f"{text}\n".encode()})
             _settle(folder)
         finally:
             _settle(folder)  # after an error this clears up, and after Ctrl-C it carries on
+    return kept
+
+
+def _keep_edited(folder: Path, run: Mapping[str, Any], new: Mapping[str, str]) -> str:
+    """Copy aside the files of a run that are neither as it wrote them nor as the new run's."""
+    written = run.get("files_sha256", {})
+    found = {name: path.read_bytes() for name, path in _inside(folder, run["files"]).items()}
+    edited = [n for n in found if _hash(found[n]) not in (written.get(n), new.get(n))]
+    if not edited:
+        return ""
+    kept = next(path for n in count(1) if not (path := folder / f"kept-{n}").exists())
+    write_whole({kept / name: found[name] for name in edited})
+    if not written:
+        return f"The earlier run cannot say which files were edited, so it is kept in {kept}."
+    return f"Edited files are kept in {kept}: {', '.join(edited)}."
 
 
 def _settle(folder: Path) -> None:
     """Move an incoming run in if it is whole, or else drop it. Any step can be done again."""
     incoming = folder / INCOMING
+    aside = incoming / ".earlier"  # where the earlier run waits until all of it has moved
     if run := _read(incoming / "run.json"):
-        outgoing = incoming / "earlier.json"
-        if (folder / "run.json").exists():
-            (folder / "run.json").replace(outgoing)
-        for name in _files(folder, _read(outgoing)):
-            if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
-                path.unlink(missing_ok=True)
-        outgoing.unlink(missing_ok=True)
-        for name in [*run["files"], "run.json"]:
-            if (incoming / name).exists():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(incoming / name, (folder / name).resolve())
+        earlier = _read(folder / "run.json") or _read(aside / "run.json")
+        for name, path in _inside(folder, reversed(_files(folder, earlier))).items():
+            try:
+                _move(path, aside / name)
+            except OSError as error:
+                (incoming / "run.json").unlink()
+                _settle(folder)
+                raise UsageError(
+                    f"Cannot replace {folder / name} ({error.strerror}). Close any program that "
+                    "has it open, and run again. The earlier results are unchanged."
+                ) from None
+        if aside.exists():
+            aside.replace(incoming / ".replaced")
+    names, source = (run, incoming) if run else (_read(aside / "run.json"), aside)
+    for name in _files(source, names):
+        if (source / name).exists():
+            _move(source / name, (folder / name).resolve())
     shutil.rmtree(incoming, ignore_errors=True)
 
 
+def _inside(folder: Path, names: Iterable[str]) -> dict[str, Path]:
+    """Return the named files that exist, less any that a link or a name leads out of the folder."""
+    paths = {name: (folder / name).resolve() for name in names}
+    return {n: p for n, p in paths.items() if p.is_file() and p.is_relative_to(folder.resolve())}
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.stat().st_dev == target.parent.stat().st_dev:
+        source.replace(target)  # where this fails, shutil would leave a copy behind
+    else:
+        shutil.move(source, target)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()  # git may change line ends
+
+
 def _files(folder: Path, run: Mapping[str, Any] | None) -> list[str]:
-    """Return the names of all that a run owns. Its page is made later, so it is not listed."""
+    """Return the names of all that a run owns, `run.json` last. It does not list its page."""
     if run is None:
         return []
     page = folder / "index.html"
     has_page = page.is_file() and PAGE_MARK in page.read_bytes()
-    return [*run["files"], "run.json", *([page.name] * has_page)]
+    return [*run["files"], *([page.name] * has_page), "run.json"]
 
 
 def _read(path: Path) -> dict[str, Any] | None:

@@ -10,3 +10,9 @@ SOURCES: dict[str, dict[str, Any]] = {
     "as described": {"color": "#009E73", "marker": "^"},
     "leak-free": {"color": "#0072B2", "marker": "s"},
 }
+
+
+def style_of(source: str, place: int = 0) -> dict[str, Any]:
+    """Return a source's colour and marker. An unknown one goes by its place among those drawn."""
+    others = [{"color": COLOURS[3 + i], "marker": marker} for i, marker in enumerate("vPX")]
+    return SOURCES.get(source) or (others[(place - 1) % 3] if place else SOURCES["as published"])

@@ -4,6 +4,7 @@ import ast
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -11,36 +12,79 @@ from typing import Any
 from sdpkit._settings.options import check_read
 from sdpkit.errors import UsageError
 
+MOST_REPEATS = 10_000
+MOST_RUNS = 1_000_000  # of seeds times repeats
+Rule = tuple[str, Callable[[Any], Any]]  # what is expected, and how it is parsed
 
-def declared(notebook: Path) -> list[str]:
-    """Return the names in a notebook's parameters cell. papermill's own reader drops some."""
+
+def declared(notebook: Path) -> dict[str, Any]:
+    """Return a notebook's parameters, with those defaults that are literals, or else None.
+
+    papermill's own reader drops some.
+    """
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
         tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-        nodes = [node for cell in tagged for node in ast.walk(ast.parse("".join(cell["source"])))]
+        nodes = [node for cell in tagged for node in ast.parse("".join(cell["source"])).body]
     except SyntaxError as error:
         raise UsageError(f"The parameters cell of {notebook} is not Python: {error}") from None
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{notebook} is not a notebook: {error}") from None
-    return [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    defaults: dict[str, Any] = {}
+    for node in nodes:
+        stored = [n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
+        defaults |= dict.fromkeys(name.id for name in stored)
+        with suppress(ValueError):  # it is no literal, or several names share it
+            (name,) = stored
+            defaults[name.id] = ast.literal_eval(getattr(node, "value", node))
+    return defaults
 
 
-def check(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parameters with their proper types. A name with no rule is left as it is.
+def check(parameters: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """Return the parameters with their proper types: by their rules, or like their `defaults`.
 
-    >>> check({"pairs": "a.csv,b.csv", "seed": "3", "demo": "false"})
-    {'pairs': [['a.csv', 'b.csv']], 'seed': 3, 'demo': False}
+    >>> check({"pairs": "a.csv,b.csv", "seed": "3", "share": "1"}, {"share": 0.5})
+    {'pairs': [['a.csv', 'b.csv']], 'seed': 3, 'share': 1.0}
     """
-    checked = dict(parameters)
-    for name in filter(RULES.__contains__, parameters):
-        expected, parse = RULES[name]
+    checked = {}
+    for name, value in parameters.items():
+        own = _like(defaults[name]) if name in defaults else ("", _true_or_false)
+        expected, parse = RULES.get(name, own)
         try:
-            checked[name] = parse(parameters[name])
+            checked[name] = parse(value)
         except UsageError:
             raise
         except (ValueError, TypeError, KeyError):
-            raise UsageError(f"{name} must be {expected}, got {parameters[name]!r}.") from None
+            raise UsageError(f"{name} must be {expected}, got {value!r}.") from None
+    if checked.get("seeds", 1) * checked.get("repeats", 1) > MOST_RUNS:
+        raise UsageError(f"seeds times repeats must be at most {MOST_RUNS:,}.")
     return checked
+
+
+def _like(default: Any) -> Rule:
+    """Return the rule for a notebook's own parameter, which is given as text."""
+    if isinstance(default, list | tuple):
+        expected, parse = _like(default[0] if default else None)
+        return f"a list, each {expected}", lambda value: [*map(parse, as_list(value))]
+    rules: dict[type, Rule] = {
+        bool: _SWITCH,
+        int: ("a whole number", _integer(lambda _: True)),
+        float: ("a number", float),
+        str: ("text", str),
+        dict: ("a JSON object", _mapping),
+    }
+    return rules.get(type(default), ("any value", _json_or_text))
+
+
+def _json_or_text(value: Any) -> Any:
+    with suppress(ValueError, TypeError):
+        return json.loads(value)
+    return value
+
+
+def _true_or_false(value: Any) -> Any:
+    """Read the two words that plain papermill leaves as text, of which false would be true."""
+    return value == "true" if isinstance(value, str) and value in ("true", "false") else value
 
 
 def _require(condition: bool) -> None:
@@ -88,33 +132,41 @@ def _pairs(value: Any) -> list[list[str]]:
     return [[_text(learn), _text(test)] for learn, test in items]
 
 
-def _options(value: Any) -> dict[str, Any]:
+def _mapping(value: Any) -> dict[str, Any]:
     value = json.loads(value) if isinstance(value, str) else value
     _require(isinstance(value, Mapping))
-    return check_read(value)
+    return dict(value)
 
 
-_COUNT = "a whole number from 1", _integer(lambda n: n >= 1)
+_COUNT = f"a whole number from 1 to {MOST_REPEATS:,}", _integer(lambda n: 1 <= n <= MOST_REPEATS)
 _PROBABILITY = "a number from 0 to 1", _probability
 _SWITCH = "true or false", _switch
-RULES: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "pairs": ('[learning, test] pairs, as a,b,c,d or [["a", "b"], ["c", "d"]]', _pairs),
+RULES: dict[str, Rule] = {
+    "pairs": (
+        '[learning, test] pairs, as a,b,c,d or [["a", "b"], ["c", "d"]]',
+        lambda v: v if v is None else _pairs(v),
+    ),
     "datasets": ("names or paths, as a,b or as JSON", lambda value: [*map(_text, as_list(value))]),
-    "read": ('options of sdpkit.load, such as {"label": "bugs"}', _options),
+    "read": (
+        'options of sdpkit.load, such as {"label": "bugs"}',
+        lambda v: check_read(_mapping(v)),
+    ),
     "seed": ("a whole number from 0 to 2000000000", _integer(lambda n: 0 <= n <= 2e9)),
     "seeds": _COUNT,
     "repeats": _COUNT,
     "draws": _COUNT,
-    "folds": ("a whole number from 2", _integer(lambda n: n >= 2)),
-    "smote_first": _SWITCH,
+    "folds": (
+        f"a whole number from 2 to {MOST_REPEATS:,}",
+        _integer(lambda n: 2 <= n <= MOST_REPEATS),
+    ),
     "overlook_negative": _PROBABILITY,
     "overlook_positive": _PROBABILITY,
     "size_metric": ("a column name", lambda value: None if value is None else _text(value)),
     "demo": _SWITCH,
     "cache": _SWITCH,
     "n_jobs": (
-        "a number of workers, or -1 for one per core",
-        _integer(lambda n: n >= 1 or n == -1),
+        "a number of workers up to 1,024, or -1 for one per core",
+        _integer(lambda n: 1 <= n <= 1024 or n == -1),
     ),
     "output_dir": ("a folder", _text),
 }

@@ -2,25 +2,23 @@
 
 import argparse
 import io
-import shutil
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import sdpkit
-from sdpkit._files import discard, from_home, notebooks
+from sdpkit._files import discard, from_home, kit_folder, notebooks, write_whole
 from sdpkit._settings import parameters
 from sdpkit.cli import _rank as rank
-from sdpkit.cli._plan import check_data, plan
+from sdpkit.cli._plan import check_data, find_notebooks, plan
 from sdpkit.cli._reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    # nbformat imports jsonschema, which would spend a second on this grammar and never use it.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # for a name that its encoding lacks
     try:
@@ -50,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         return subparser.add_argument
 
     add = command(_reproduce)
-    add("notebooks", nargs="*", metavar="NOTEBOOK", help=f"{', '.join(notebooks())} (default: all)")
+    add("notebooks", nargs="*", metavar="NOTEBOOK", help=f"PATH.ipynb, or {', '.join(notebooks())}")
     add(
         "-p",
         nargs=2,
@@ -77,31 +75,24 @@ def _parser() -> argparse.ArgumentParser:
     rank.add_arguments(command(rank.rank))
     add = command(_init)
     add("folder", type=from_home, metavar="DIR")
+    command(_new)("name", metavar="NAME")
     return parser
 
 
 def _reproduce(options: argparse.Namespace) -> int:
     """Run notebooks, and write their tables, figures and report."""
-    known = notebooks()
-    names = list(dict.fromkeys(options.notebooks or known))
-    for name in names:
-        if name not in known:
-            raise UsageError(f"There is no notebook {name!r}. Choose from: {', '.join(known)}.")
     given = _given_parameters(options)
-    declared = {name: parameters.declared(known[name]) for name in names}
-    if not options.notebooks:  # a scratch notebook may lie among the kit's
-        declared = {name: own for name, own in declared.items() if "output_dir" in own}
+    sources = find_notebooks(options.notebooks)
+    declared = {name: parameters.declared(source) for name, source in sources.items()}
     runs, remarks = plan(declared, given, named=bool(options.notebooks))
     out = options.out or Path("results/demo" if given.get("demo") else "results")
-    check_data(runs)
+    check_data(runs, declared)
 
-    from sdpkit.cli._reproduce import reproduce, say
+    from sdpkit.cli._batch import reproduce, say
 
-    for name in sorted(set(names) - declared.keys()):
-        remarks.append(f"{name}: skipped, as it has no parameter output_dir")
     for remark in remarks:
         say(remark, sys.stdout)
-    return reproduce({known[name]: own for name, own in runs.items()}, out, options.scheduler)
+    return reproduce({sources[name]: own for name, own in runs.items()}, out, options.scheduler)
 
 
 def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
@@ -116,9 +107,10 @@ def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
         "n_jobs": options.jobs,
         "demo": options.demo or None,
         "read": read_flags(options) or None,
+        "cache": False if options.no_cache else None,
     }
     given |= {name: value for name, value in flags.items() if value is not None}
-    given = parameters.check(given | ({"cache": False} if options.no_cache else {}))
+    given |= parameters.check({name: given[name] for name in given if name in parameters.RULES})
     if given.get("demo") and (data := given.keys() & {"datasets", "pairs", "read"}):
         raise UsageError(f"--demo brings its own data, so it cannot be combined with {min(data)}.")
     return given
@@ -126,9 +118,9 @@ def _given_parameters(options: argparse.Namespace) -> dict[str, Any]:
 
 def _report(options: argparse.Namespace) -> None:
     """Rebuild the HTML from executed notebooks, computing nothing."""
-    from sdpkit._output import pages as site
+    from sdpkit._output import pages
 
-    print(f"Report: {site.build(options.out).absolute()}")
+    print(f"Report: {pages.build(options.out).absolute()}")
 
 
 def _data(options: argparse.Namespace) -> None:
@@ -155,11 +147,23 @@ def _data(options: argparse.Namespace) -> None:
 
 
 def _init(options: argparse.Namespace) -> None:
-    """Copy the notebooks to a folder, to explore them in JupyterLab."""
-    copies = {options.folder / path.name: path for path in notebooks().values()}
-    for taken in filter(Path.exists, copies):
-        raise UsageError(f"{taken} already exists, so nothing was copied.")
-    for target, source in copies.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-    print(*copies, sep="\n")
+    """Copy the notebooks and their printed numbers to a folder, to explore them in JupyterLab."""
+    sources = [*notebooks().values(), *sorted(kit_folder().glob("published/*.*"))]
+    _create({options.folder / s.relative_to(kit_folder()): s.read_bytes() for s in sources})
+
+
+def _new(options: argparse.Namespace) -> None:
+    """Start a study of your own: a short notebook, and two files for a paper's printed numbers."""
+    if not re.fullmatch(r"\w[\w.-]*", name := options.name.removesuffix(".ipynb")):
+        raise UsageError(f"A study's name takes letters, digits, _, - and dots, got {name!r}.")
+    folders = {".ipynb": Path(), ".toml": Path("published"), ".csv": Path("published")}
+    starts = {kind: Path(__file__).with_name(f"new{kind}").read_bytes() for kind in folders}
+    _create({folders[k] / f"{name}{k}": starts[k].replace(b"STUDY", name.encode()) for k in starts})
+    print(f"Run it with: sdpkit reproduce {name}.ipynb")
+
+
+def _create(files: dict[Path, bytes]) -> None:
+    for taken in filter(Path.exists, files):
+        raise UsageError(f"{taken} already exists, so nothing was written.")
+    write_whole(files)
+    print(*files, sep="\n")

@@ -1,12 +1,14 @@
 """Execute one notebook through papermill, away from the folder that its results will go to."""
 
 import asyncio
+import hashlib
 import logging
 import os
 import signal
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -18,6 +20,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from papermill.translators import translate_parameters
 
+from sdpkit._files import NOTEBOOK_FOLDER
 from sdpkit._output import results
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # its errors are raised too
@@ -32,14 +35,14 @@ class NotebookError(RuntimeError):
 
 
 def execute(
-    source: Path, parameters: Mapping[str, Any], stop: Event, stderr: Any = None
+    source: Path, parameters: Mapping[str, Any], stop: Event, stdout: Any = None
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Execute `source` with checked parameters, and return its files and its `run.json`.
 
-    Setting `stop`, from any thread, ends the kernel and its workers. `stderr` gets the cells' own.
+    Setting `stop`, from any thread, ends the kernel and its workers. `stdout` gets the cells' own.
     """
     started: list[nbformat.NotebookNode] = []  # papermill fills it in, even if it then raises
-    with tempfile.TemporaryDirectory(prefix="sdpkit-") as temporary:
+    with tempfile.TemporaryDirectory(prefix="sdpkit-", ignore_cleanup_errors=True) as temporary:
         scratch = Path(temporary)
         staging = scratch / "results"
         try:
@@ -49,9 +52,9 @@ def execute(
                 {**parameters, "output_dir": str(staging)},
                 kernel_name="python3",
                 language="python",
-                kernel_manager_class=_own_interpreter(scratch, stop),
+                kernel_manager_class=_own_interpreter(scratch, source.absolute().parent, stop),
                 progress_bar=False,
-                stderr_file=stderr,
+                stdout_file=stdout,
                 on_notebook_start=lambda notebook: started.append(notebook),
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
@@ -63,17 +66,20 @@ def execute(
         if run is None:
             raise NotebookError("the notebook ended without calling report.finish().")
         files = {file: (staging / file).read_bytes() for file in run["files"]}
+        files.pop(results.SHOWN, None)  # the notebook has it all
     return files | {"notebook.ipynb": _tidy(notebook, parameters)}, run
 
 
-def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
+def _own_interpreter(scratch: Path, beside: Path, stop: Event) -> type[AsyncKernelManager]:
     """Return a manager whose kernel is this Python, whatever kernels the user has installed.
 
     It imports what this process would, which is what the cache's keys cover. So the current folder
-    comes last in its path, and it runs none of the user's start-up files.
+    and the notebook's come last in its path, and it runs none of the user's start-up files.
     """
     environment = {"PYTHONSAFEPATH": "1", "PYTHONSTARTUP": "", "IPYTHONDIR": str(scratch)}
-    set_path = f"--IPKernelApp.exec_lines=__import__('sys').path[:] = {[*map(str, sys.path), '']!a}"
+    environment[NOTEBOOK_FOLDER] = str(beside)
+    path = [*map(str, sys.path), "", str(beside)]
+    set_path = f"--IPKernelApp.exec_lines=__import__('sys').path[:] = {path!a}"
 
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
@@ -115,11 +121,23 @@ def _own_interpreter(scratch: Path, stop: Event) -> type[AsyncKernelManager]:
 def _describe(error: Exception) -> str:
     if not isinstance(error, papermill.PapermillExecutionError):
         return "the kernel died, perhaps for lack of memory."
-    if error.ename in ("DataError", "UsageError"):
+    if error.ename in ("DataError", "FetchError", "UsageError"):
         return error.evalue
     return (
         f"cell {error.exec_count} failed with {error.ename}: {error.evalue.partition(chr(10))[0]}"
     )
+
+
+def is_as_executed(path: Path) -> bool:
+    """Say whether a notebook that `execute` gave still has the cells that it had then."""
+    with suppress(Exception):  # an edit can break it in any way
+        notebook = nbformat.read(path, as_version=4)
+        return bool(notebook.metadata["sdpkit"]["cells"] == _hash_cells(notebook))
+    return False
+
+
+def _hash_cells(notebook: nbformat.NotebookNode) -> str:
+    return hashlib.sha256(repr([cell.source for cell in notebook.cells]).encode()).hexdigest()
 
 
 def _tidy(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> bytes:
@@ -132,5 +150,11 @@ def _tidy(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> byt
             cell.id = "injected-parameters"
             cell.source = translate_parameters("python3", "python", parameters)
         if cell.cell_type == "code":
-            cell.outputs = [item for item in cell.outputs if "\r" not in item.get("text", "")]
+            cell.outputs = [
+                item
+                for item in cell.outputs
+                if not item.get("text", "").startswith("\r")
+                and "saved" not in item.get("metadata", {}).get("sdpkit", {})
+            ]
+    notebook.metadata["sdpkit"] = {"cells": _hash_cells(notebook)}
     return f"{nbformat.writes(notebook)}\n".encode()

@@ -1,33 +1,57 @@
 """Experiments: the fold loop and its protocols, simulated testing, measures and statistics."""
 
 from sdpkit.evaluation._bandits import BanditEvaluation, evaluate_bandits
-from sdpkit.evaluation._leaderboard import enter_bandit, score_releases
 from sdpkit.evaluation._loop import Evaluation, evaluate
-from sdpkit.evaluation._measures import at_defect_rate, measure
-from sdpkit.evaluation._percentage import PercentageSplit
-from sdpkit.evaluation._pooling import pooled
-from sdpkit.evaluation._protocol import Protocol, StratifiedFolds
-from sdpkit.evaluation._sized_folds import AccumulatingFolds, SizedFolds
-from sdpkit.evaluation._statistics import compare_with, friedman, significant, versus, wilcoxon_p
+from sdpkit.evaluation._measures import at_defect_rate, defective_before, measure, pooled
+from sdpkit.evaluation._protocol import OtherProjects, Protocol
+from sdpkit.evaluation._redundancy import Redundancy
+from sdpkit.evaluation._splits import (
+    AccumulatingFolds,
+    Bootstrap,
+    FirstFold,
+    PercentageSplit,
+    SizedFolds,
+    StratifiedFolds,
+    Together,
+    copies_in_training,
+    twins,
+)
+from sdpkit.evaluation._statistics import (
+    CLIFF_LEVELS,
+    cliffs_delta,
+    friedman,
+    posterior,
+    scott_knott,
+    versus,
+    wilcoxon_p,
+)
 
 __all__ = [
+    "CLIFF_LEVELS",
     "AccumulatingFolds",
     "BanditEvaluation",
+    "Bootstrap",
     "Evaluation",
+    "FirstFold",
+    "OtherProjects",
     "PercentageSplit",
     "Protocol",
+    "Redundancy",
     "SizedFolds",
     "StratifiedFolds",
+    "Together",
     "at_defect_rate",
-    "compare_with",
-    "enter_bandit",
+    "cliffs_delta",
+    "copies_in_training",
+    "defective_before",
     "evaluate",
     "evaluate_bandits",
     "friedman",
     "measure",
     "pooled",
-    "score_releases",
-    "significant",
+    "posterior",
+    "scott_knott",
+    "twins",
     "versus",
     "wilcoxon_p",
 ]

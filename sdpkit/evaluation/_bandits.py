@@ -71,7 +71,7 @@ def evaluate_bandits(
             _Release(name, wide[list(arms)].to_numpy(), actual, overlooking, repeats, seeds)
         )
     jobs = [Job(release, [policy]) for release in releases for policy in policies.items()]
-    results = run_jobs(_simulate, jobs, n_jobs=n_jobs, cache=cache, unit="simulation")
+    results = run_jobs(_simulate, jobs, n_jobs=n_jobs, cache=cache, label="Simulating tests")
     # Axes: data set, method, seed, and then each result's own.
     auc, selection, arms_used = (
         np.reshape(part, (len(releases), len(policies), len(seeds), -1))

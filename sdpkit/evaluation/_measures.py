@@ -1,15 +1,25 @@
 """How good a set of predictions is. A measure that is undefined is NaN, never 0."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+from sdpkit.data import Dataset, Pair, find_size, releases
+from sdpkit.errors import DataError
+from sdpkit.evaluation import effort
+
+KEYS = ["dataset", "method", "protocol", "repeat", "fold"]
 
 
 def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
     """Return the confusion counts and the measures, for the defective class.
 
     `auc` ranks by `score`, with ties counted half; `binary_auc` is that of the 0/1 predictions,
-    (TPR + TNR) / 2. F1 and MCC are undefined when no row is flagged.
+    (TPR + TNR) / 2, and `g` the harmonic mean of those two rates. F1 and MCC are undefined when
+    no row is flagged.
 
     >>> result = measure([1, 1, 0, 0], [0.9, 0.4, 0.3, 0.2], [1, 0, 0, 0])
     >>> result["auc"], result["binary_auc"]
@@ -22,6 +32,73 @@ def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[s
     wins = sum(clean.searchsorted(scores[defective], side).sum() for side in ("left", "right")) / 2
     pairs = 0 if np.isnan(scores).any() else (tp + fn) * len(clean)
     return {"auc": _ratio(wins, pairs), **_of_counts(tp, fp, fn, tn)}
+
+
+def pooled(
+    predictions: pd.DataFrame,
+    data: Sequence[Dataset | Pair] = (),
+    *,
+    by: Sequence[str] = ("dataset", "method", "protocol", "repeat"),
+    size_metric: str | None = None,
+) -> pd.DataFrame:
+    """Return the measures of `evaluate`'s predictions, taken over all rows that agree in `by`.
+
+    By default the folds' rows are put together, so leave-one-out has an AUC. That compares the
+    scores of different fits, and is pessimistic for a model that leans on the class prior.
+
+    With the `data`, the measures of effort are added. Those in lines need a size metric, and are
+    left out where a test row is synthetic. A pair also gets `auc_new`, `mcc_new` and so on, for the
+    modules that were clean or absent in the learning release, if both releases name them.
+    """
+    known = {each.name: _about_rows(each, size_metric) for each in data}
+    columns = {
+        name: predictions[name].to_numpy() for name in ("actual", "score", "predicted", "row")
+    }
+    measures = {}
+    for key, at in predictions.groupby(list(by), sort=False).indices.items():
+        *outcome, rows = (column[at] for column in columns.values())
+        if not data:
+            measures[key] = measure(*outcome)
+            continue
+        about = known[predictions["dataset"].iat[at[0]]] if rows.min() >= 0 else {}
+        about = {name: values[rows] for name, values in about.items()}
+        new = about.pop("new", None)
+        measures[key] = _with_effort(*outcome, **about)
+        if new is not None and new.any():
+            again = _with_effort(*(c[new] for c in outcome), **{k: about[k][new] for k in about})
+            measures[key] |= {f"{name}_new": value for name, value in again.items()}
+    order = predictions[list(by)].drop_duplicates().set_index(list(by)).index
+    return pd.DataFrame([measures[key] for key in order], order).rename_axis(columns="measure")
+
+
+def _about_rows(data: Dataset | Pair, size_metric: str | None) -> dict[str, np.ndarray]:
+    """Return each test row's `defects`, its `lines`, and whether a defect in it would be `new`."""
+    *earlier, test = releases(data)
+    about = {"defects": test.counts.to_numpy()}
+    if (size := size_metric or find_size(test.X)) in test.X:
+        about["lines"] = test.X[size].to_numpy()
+    elif size_metric:
+        raise DataError(f"{test.source} has no metric named {size_metric!r}.")
+    if earlier and all(each.named_by is not None for each in (*earlier, test)):
+        about["new"] = ~defective_before(earlier[0].y, test.X.index)
+    return about
+
+
+def _with_effort(
+    actual: Any, score: Any, predicted: Any, defects: Any = None, lines: Any = None
+) -> dict[str, float]:
+    lines = lines if lines is not None and effort.can_cost(lines) else None
+    found = measure(actual, score, predicted) | effort.effort_measures(actual, score, lines)
+    found["ifa"] = effort.ifa(actual, score)
+    if lines is not None:
+        found["opened@20%loc"] = effort.recall_within(np.ones(len(lines)), score, 0.2, lines)
+        found["popt"] = effort.popt(defects, score, lines)
+    return found
+
+
+def defective_before(earlier: pd.Series, names: pd.Index) -> np.ndarray:
+    """Say which of the named modules the labels of an `earlier` release call defective."""
+    return names.isin(earlier.index[earlier == 1]) & (names != "")
 
 
 def at_defect_rate(scores: pd.DataFrame, rate: ArrayLike) -> pd.DataFrame:
@@ -42,6 +119,7 @@ def _of_counts(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
         "binary_auc": _ratio(tp * clean + tn * defects, 2 * defects * clean),
         "f1": _ratio(2 * tp, 2 * tp + fp + fn) if tp + fp else np.nan,
         "mcc": _ratio(tp * tn - fp * fn, ((tp + fp) * defects * clean * (tn + fn)) ** 0.5),
+        "g": _ratio(2 * tp * tn, tp * clean + tn * defects) if tp + tn else 0.0,
         "accuracy": _ratio(tp + tn, defects + clean),
         "tp": tp,
         "fp": fp,

@@ -1,7 +1,5 @@
 """Feature redundancy: the share of pairs of columns that are strongly related."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +8,6 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.preprocessing import FunctionTransformer
 
 from sdpkit._numerics.mic import mic_exceeds, mic_matrix
-from sdpkit.evaluation._protocol import StratifiedFolds
 
 THRESHOLD = 0.5
 
@@ -61,10 +58,3 @@ class Redundancy(TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> Any:
         return self.reducer_.transform(X)
-
-
-class FirstFold(StratifiedFolds):
-    """The first of the `StratifiedFolds` alone, for a measure too dear to take on them all."""
-
-    def split(self, X: Any, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        return islice(super().split(X, y), 1)

@@ -5,13 +5,14 @@ comparison of two methods leaves out the data sets where either is NaN, and a st
 the data it needs is NaN.
 """
 
-import gc
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.special import ndtr
 
 from sdpkit.errors import UsageError
 
@@ -79,21 +80,24 @@ def wilcoxon_holm(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
 
     `p_holm` corrects `p` for the number of tests that could be made. `direction` is 1 where the
     ranks favour `focus`, -1 where they favour the other and 0 where they balance. The means need
-    not share it.
+    not share it. `verdict` is better, worse or unclear at 0.05. It is untestable where even a win
+    on every data set could not bring `p_holm` below that.
     """
     # statsmodels takes most of a second to import, which every worker would otherwise pay.
     from statsmodels.stats.multitest import multipletests
 
     gaps = _gaps(focus, scores)
-    p = pd.Series({name: wilcoxon_p(gap.dropna())[0] for name, gap in gaps.items()}, dtype=float)
+    p = pd.Series(wilcoxon_p(gaps.T), gaps.columns)
     holm = p.dropna()
     if len(holm):
-        gc.freeze()  # it collects garbage, which takes 0.1 s if it may look at every object
         holm[:] = multipletests(holm, method="holm")[1]
-        gc.unfreeze()
     signed_ranks = np.sign(gaps) * gaps.abs().mask(gaps == 0).rank()
     columns = {"p": p, "p_holm": holm, "direction": np.sign(signed_ranks.sum()).astype(int)}
-    return pd.DataFrame(columns, index=gaps.columns)
+    table = pd.DataFrame(columns, index=gaps.columns)
+    possible = p.notna() & (len(holm) * 2 * 0.5 ** gaps.count() < ALPHA)
+    cases = [table["p_holm"] < ALPHA, possible]
+    shown = np.where(table["direction"] > 0, "better", "worse")
+    return table.assign(verdict=np.select(cases, [shown, "unclear"], "untestable"))
 
 
 def cliffs_delta(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
@@ -128,69 +132,88 @@ def friedman(scores: pd.DataFrame) -> Ranking:
     return Ranking(ranks.mean().sort_values(kind="stable"), float(p), float(critical), datasets)
 
 
+def scott_knott(scores: pd.DataFrame) -> pd.Series:
+    """Return each method's Scott-Knott ESD group, from 1 for the best, best first.
+
+    The methods are sorted by their means. A run of them is one group if Cohen's d between its
+    first and last is below 0.2, and is otherwise cut where its two sides' means differ most
+    (Tantithamthavorn et al. 2018). Only data sets on which every method has a score count.
+
+    >>> scott_knott(pd.DataFrame({"a": [1, 2, 3], "b": [7, 8, 9], "c": [1, 2, 3.1]})).to_dict()
+    {'b': 1, 'c': 2, 'a': 2}
+    """
+    scores = scores.astype(float).dropna()
+    if len(scores) < 2:
+        raise UsageError("Scott-Knott groups need two data sets on which every method has a score.")
+    means, variances = scores.mean().sort_values(ascending=False, kind="stable"), scores.var()
+
+    def groups(run: pd.Series) -> list[pd.Series]:
+        deviation = variances[run.index[[0, -1]]].mean() ** 0.5
+        if (gap := round(run.iloc[0] - run.iloc[-1], 12)) == 0 or gap < 0.2 * deviation:
+            return [run]
+        left = np.arange(1, len(run))
+        between = (run - run.mean()).cumsum().to_numpy()[:-1] ** 2 / (left * (len(run) - left))
+        cut = left[between.argmax()]
+        return groups(run.iloc[:cut]) + groups(run.iloc[cut:])
+
+    numbers = {name: n for n, run in enumerate(groups(means), 1) for name in run.index}
+    return pd.Series(numbers, name="group").rename_axis(scores.columns.name)
+
+
+def posterior(focus: str, scores: pd.DataFrame, rope: float = 0.01) -> pd.DataFrame:
+    """Return the probability that `focus` is `better` than, `equal` to or `worse` than each other.
+
+    This is the Bayesian signed-rank test of Benavoli et al. (2017), in which a difference within
+    `rope` counts as none. It takes 4,000 seeded samples, so it is good to about 0.01.
+    """
+    from baycomp import SignedRankTest
+
+    def test(gaps: np.ndarray) -> tuple[float, ...]:
+        if len(gaps) < FEWEST_PAIRS:
+            return np.nan, np.nan, np.nan
+        return SignedRankTest.probs(gaps, 0 * gaps, rope, nsamples=4000, random_state=0)
+
+    gaps = _gaps(focus, scores)
+    found = [test(gaps[other].dropna().to_numpy()) for other in gaps]
+    return pd.DataFrame(found, gaps.columns, ["better", "equal", "worse"])
+
+
 def wilcoxon_p(differences: ArrayLike, alternative: str = "two-sided") -> np.ndarray:
-    """Return the signed-rank p-value of each row of paired differences.
+    """Return the signed-rank p-value of each row of paired differences, less any that are NaN.
 
-    It is exact for up to 50 pairs with no zero or tie, and otherwise the normal approximation
-    without the zeros. It is 1 if all are zero, and NaN with fewer than `FEWEST_PAIRS`.
+    Zeros are left out. The value is exact, ties included, if up to 100 differences remain, and is
+    otherwise the normal approximation. It is NaN with fewer than `FEWEST_PAIRS` pairs.
 
-    >>> wilcoxon_p([[1, 2, 3, 4, 5, 6], [0, 0, 0, 0, 0, 0]]).tolist()
-    [0.03125, 1.0]
+    >>> wilcoxon_p([[1, 2, 3, 4, 5, 6], [1, 1, 1, 1, 0, 0], [0, 0, 0, 0, 0, 0]]).tolist()
+    [0.03125, 0.125, 1.0]
     """
-    rows = np.atleast_2d(differences).round(12)  # rounding error must not break a tie
-    if rows.shape[1] < FEWEST_PAIRS:
-        return np.full(len(rows), np.nan)
-    distinct = (np.diff(np.sort(np.abs(rows)), prepend=0) > 0).all(axis=1)
-    exact = distinct & (rows.shape[1] <= 50)
-    p = np.ones(len(rows))
-    for method, which in {"exact": exact, "asymptotic": ~exact & rows.any(axis=1)}.items():
-        if which.any():
-            p[which] = stats.wilcoxon(
-                rows[which], axis=1, method=method, alternative=alternative
-            ).pvalue
-    return p
+    rows = np.atleast_2d(np.asarray(differences, np.float64)).round(12)  # no tie breaks by rounding
+    below, above = np.array([*map(_tails, rows)]).reshape(-1, 2).T
+    sides = {"less": below, "greater": above, "two-sided": 2 * np.minimum(below, above)}
+    return sides[alternative].clip(max=1)
 
 
-def compare_with(focus: str, auc: pd.DataFrame) -> pd.DataFrame:
-    """Summarise each method, and `focus` against it, once for each seed.
-
-    `auc` has a column per method and is indexed by dataset, seed and repeat. The result is indexed
-    by seed and method:
-
-    mean_auc, sd_auc : over the data sets' means, with `mean_rank` (1 is highest) and `sd_rank`
-        (1 is lowest)
-    mean_impr, win_pct : the mean of focus / method, and the per cent of data sets where it is > 1
-    p_value, p_datasets : Wilcoxon's test on all paired repeats, and on the data sets' means
-    """
-    means = _dataset_means(auc)
-    mean, sd = means.groupby("seed").mean(), means.groupby("seed").std()
-    ratio = means.drop(columns=focus).rdiv(means[focus], axis=0)
-
-    measures = {
-        "mean_auc": mean,
-        "mean_rank": mean.round(12).rank(axis=1, ascending=False, method="min"),
-        "sd_auc": sd,
-        "sd_rank": sd.round(12).rank(axis=1, method="min"),
-        "mean_impr": ratio.groupby("seed").mean(),
-        "p_value": _p_values(focus, auc),
-        "p_datasets": _p_values(focus, means),
-        "win_pct": 100 * (ratio > 1).groupby("seed").mean(),
-    }
-    columns = {name: wide.reindex(columns=auc.columns).stack() for name, wide in measures.items()}
-    return pd.DataFrame(columns).rename_axis(index=["seed", "method"], columns="measure")
+def _tails(gaps: np.ndarray) -> tuple[float, float]:
+    """Return the chances that random signs give at most, and at least, this sum of ranks."""
+    if np.isfinite(gaps).sum() < FEWEST_PAIRS:
+        return np.nan, np.nan
+    gaps = gaps[np.abs(gaps) > 0]
+    ranks = (2 * stats.rankdata(np.abs(gaps))).astype(int)  # doubled, as ties give halves
+    seen = ranks[gaps > 0].sum()
+    if len(ranks) > 100:
+        z = (2 * seen - ranks.sum()) / np.linalg.norm(ranks)
+        return ndtr(z), ndtr(-z)
+    chances = _chances(tuple(sorted(ranks.tolist())))
+    return chances[: seen + 1].sum(), chances[seen:].sum()
 
 
-def significant(
-    focus: str, auc: pd.DataFrame, *, ahead: bool = True, per: str = "dataset"
-) -> pd.DataFrame:
-    """Say by seed and method whether `focus` is ahead (or behind) at a two-sided p below 0.05.
-
-    `auc` is as for `compare_with`, and the pairs are one `per` "dataset" or "repeat". The direction
-    is that of the signed ranks, which the means need not share. Too few pairs give a missing value.
-    """
-    scores = {"dataset": _dataset_means(auc), "repeat": auc}[per]
-    p = _p_values(focus, scores, "greater" if ahead else "less")
-    return (p < ALPHA / 2).astype("boolean").mask(p.isna())
+@lru_cache
+def _chances(ranks: tuple[int, ...]) -> np.ndarray:
+    """Return the chance of each sum of ranks. With ties, SciPy would list all 2 ** n subsets."""
+    chances = np.r_[1.0, np.zeros(sum(ranks))]
+    for rank in ranks:
+        chances = (chances + np.roll(chances, rank)) / 2
+    return chances
 
 
 def _gaps(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
@@ -198,14 +221,3 @@ def _gaps(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
         raise UsageError(f"The scores have no method {focus!r}; they have {list(scores)}")
     scores = scores.astype(float)
     return scores.drop(columns=focus).rsub(scores[focus], axis=0).round(12)
-
-
-def _dataset_means(auc: pd.DataFrame) -> pd.DataFrame:
-    return auc.groupby(["seed", "dataset"]).mean().round(12)
-
-
-def _p_values(focus: str, scores: pd.DataFrame, alternative: str = "two-sided") -> pd.DataFrame:
-    gaps = scores.drop(columns=focus).rsub(scores[focus], axis=0).sort_index(level="seed")
-    seeds = gaps.index.unique("seed")
-    rows = {method: gap.to_numpy().reshape(len(seeds), -1) for method, gap in gaps.items()}
-    return pd.DataFrame({method: wilcoxon_p(rows[method], alternative) for method in rows}, seeds)

@@ -32,15 +32,24 @@ class Family(NamedTuple):
     rest: dict[str, list[Step]]
 
 
-def check_names(
+def check_methods(
     methods: Mapping[str, Any],
     protocols: Mapping[str, Protocol],
     record: Mapping[str, str],
     per_row: Mapping[str, str],
 ) -> None:
-    """Refuse a step name that no method has: a typo there would silently change the experiment."""
-    if not methods:
-        raise UsageError("methods is empty")
+    """Refuse a method with no scores, and a step name that none has, which may be a typo."""
+    if not (isinstance(methods, Mapping) and methods):
+        raise UsageError('methods takes classifiers by name, as {"mine": classifier}')
+    for name, method in methods.items():
+        model = _named_steps(method)[-1][1]
+        if isinstance(model, type) or not hasattr(model, "get_params"):
+            raise UsageError(f"The method {name!r} must be an estimator, as in GaussianNB().")
+        if not (hasattr(model, "decision_function") or hasattr(model, "predict_proba")):
+            raise UsageError(
+                f"The method {name!r} cannot rank modules, as {type(model).__name__} has neither "
+                "decision_function nor predict_proba. For a vote, set voting='soft'."
+            )
     known = {name for method in methods.values() for name, _ in _named_steps(method)}
     named = {name for protocol in protocols.values() for name in protocol.fit_on_all_rows}
     named |= {key.partition("__")[0] for each in protocols.values() for key in each.settings}

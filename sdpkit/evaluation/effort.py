@@ -37,17 +37,52 @@ def recall_within(
     >>> recall_within([1, 0, 0, 0], [7, 7, 7, 7], 0.25)
     0.25
     """
-    defective, score = np.asarray(actual) == 1, np.asarray(score, dtype=np.float64)
     if not 0 < share <= 1:
         raise UsageError(f"share must be above 0 and at most 1, got {share}")
+    spent = _totals(score, None if lines is None else line_costs(lines))
+    found = _totals(score, np.asarray(actual) == 1)
+    return float(np.interp(share * spent[-1], spent, found) / found[-1]) if found[-1] else np.nan
+
+
+def popt(defects: ArrayLike, score: ArrayLike, lines: ArrayLike) -> float:
+    """Return how early an order finds `defects` per line read: 1 at best, and 0 at worst.
+
+    It places the area under the curve of defects found against lines read between those of the
+    worst and the best order, which go by defects per line. It is NaN if those two are equal.
+
+    >>> popt([2, 0, 1], [3, 2, 1], lines=[10, 10, 10])
+    0.75
+    """
+    defects, costs = np.asarray(defects, dtype=np.float64), line_costs(lines)
+    density = defects / np.maximum(costs, 1e-9 * costs[costs > 0].min())
+    ours, best, worst = (
+        np.trapezoid(_totals(order, defects), _totals(order, costs))
+        for order in (score, density, -density)
+    )
+    return float((ours - worst) / (best - worst)) if best > worst else np.nan
+
+
+def ifa(actual: ArrayLike, score: ArrayLike) -> float:
+    """Return the initial false alarms: the clean modules before the first defective one.
+
+    Among modules that tie, it is the mean over all their orders.
+
+    >>> ifa([0, 0, 1, 0], [9, 5, 5, 1])
+    1.5
+    """
+    found, clean = (_totals(score, np.asarray(actual) == label) for label in (1, 0))
+    if not found[-1]:
+        return np.nan
+    first = np.argmax(found > 0)
+    return float(clean[first - 1] + (clean[first] - clean[first - 1]) / (found[first] + 1))
+
+
+def _totals(score: ArrayLike, amounts: ArrayLike | None) -> np.ndarray:
+    """Return 0, and then the sum of `amounts` after each distinct score, from the highest down."""
+    score = np.asarray(score, dtype=np.float64)
     if np.isnan(score).any():
         raise DataError("Modules cannot be ordered by scores that are missing.")
-    if not defective.any():
-        return np.nan
-    tie = np.unique(-score, return_inverse=True)[1]
-    spent = np.r_[0, np.bincount(tie, None if lines is None else line_costs(lines)).cumsum()]
-    found = np.r_[0, np.bincount(tie, defective).cumsum()]
-    return float(np.interp(share * spent[-1], spent, found) / found[-1])
+    return np.r_[0, np.bincount(np.unique(-score, return_inverse=True)[1], amounts).cumsum()]
 
 
 def line_costs(lines: ArrayLike) -> np.ndarray:

@@ -1,13 +1,15 @@
-"""Tables, figures and claims: shown in a notebook, saved beside it, and made into pages."""
+"""Tables, figures and claims: shown in a notebook, and saved for the report's pages."""
 
 from sdpkit.report import diagrams, plots
-from sdpkit.report._claims import Check, spread
+from sdpkit.report._claims import Check, spread, standing
 from sdpkit.report._printed import agreement, mean_over, numbers, over_seeds
 from sdpkit.report._report import Report
+from sdpkit.report._scores import Scores
 
 __all__ = [
     "Check",
     "Report",
+    "Scores",
     "agreement",
     "diagrams",
     "mean_over",
@@ -15,4 +17,5 @@ __all__ = [
     "over_seeds",
     "plots",
     "spread",
+    "standing",
 ]

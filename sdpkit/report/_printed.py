@@ -1,37 +1,55 @@
 """A paper's printed numbers, and how regenerated ones compare with them.
 
-Nothing else reads `published/`, and this module only compares, so a printed number cannot reach a
-computation.
+Nothing else reads a `published/` folder, and this module only compares, so a printed number cannot
+reach a computation.
 """
 
+import csv
+import os
+import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdpkit._files import PACKAGE
+from sdpkit._files import NOTEBOOK_FOLDER, kit_folder
+from sdpkit.errors import UsageError, did_you_mean
+from sdpkit.report._claims import FEWEST_FOR_95
 
 KEYS = ["table", "dataset", "method", "measure"]
 UNDEFINED = "?"  # in place of a printed number, where the paper says that it is undefined
 MATCH, NOISE, MISS = "match", "noise", "miss"
+_ABOUT = {
+    **dict.fromkeys(["title", "citation", "note"], str),
+    **dict.fromkeys(["datasets", "settings", "sources"], dict),
+    "truncated": list,
+}
 
 
 class Paper:
-    """What a paper printed, and for which data and settings. An unknown name has no numbers."""
+    """What a paper printed, and for which data and settings. An unknown name has no numbers.
+
+    Its files lie in `published/` beside the running notebook, or else beside the kit's.
+    """
 
     def __init__(self, name: str) -> None:
-        path = PACKAGE / "published" / f"{name}.toml"
-        about = tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+        folders = Path(os.environ.get(NOTEBOOK_FOLDER, "")), kit_folder()
+        own, kits = (folder / "published" / f"{name}.csv" for folder in folders)
+        self._path = own if own.exists() or own.with_suffix(".toml").exists() else kits
+        about, self._cells = _read_about(self._path.with_suffix(".toml")), _read_cells(self._path)
+        self._is_kits = kits.exists() and self._cells.equals(_read_cells(kits))
         self.title, self.citation = about.get("title", name), about.get("citation", "")
-        self._datasets, self._settings = about.get("datasets", {}), about.get("settings", {})
-        self._truncated = about.get("truncated", [])
-        self._cells = (
-            pd.read_csv(path.with_suffix(".csv"), dtype=str, keep_default_na=False)
-            if about
-            else pd.DataFrame(columns=[*KEYS, "printed"], dtype=str)
-        )
+        self._datasets = {k: np.ravel(v).tolist() for k, v in about.get("datasets", {}).items()}
+        self._settings, self._truncated = about.get("settings", {}), about.get("truncated", [])
+        self._sources, self.note = about.get("sources", {}), about.get("note", "")
+        if len(self._cells) and not self._datasets:
+            raise UsageError(
+                f"{self._path.with_suffix('.toml')} must list the paper's data under [datasets], "
+                'as in "ant-1.7" = ["jureczko/ant-1.7"], or no printed number can be compared.'
+            )
         self._comparable = self._cells[:0]
 
     def limit_to(self, sources: Mapping[str, list[str]], parameters: Mapping[str, Any]) -> str:
@@ -54,9 +72,10 @@ class Paper:
         if not same:
             return "Not the paper's data. No number is compared with it."
         self._comparable = self._cells[self._cells["dataset"].isin(same)]
+        others = " and other data too" * (len(sources) > len(same))
         return (
-            f"Not the paper's data alone or in full: this run has {len(sources)} sets, and "
-            f"{len(same)} of the paper's {len(self._datasets)}. Only those are compared with it."
+            f"Not the paper's data alone or in full: this run has {len(same)} of its "
+            f"{len(self._datasets)} sets{others}. Only the paper's own sets are compared with it."
         )
 
     def places(self, sources: Mapping[str, list[str]]) -> dict[str, int]:
@@ -69,14 +88,14 @@ class Paper:
         }
 
     def compare(self, cells: pd.DataFrame) -> pd.DataFrame:
-        """Add each cell's `printed` text, its `status`, and its value `shown` the paper's way.
+        """Add each cell's `printed` text and its `source`, its `status`, and its value as `shown`.
 
         A cell is a match if it has the printed digits, noise if it does not but the printed
         number lies between its `low` and `high`, and otherwise a miss. Only a run as published
         is meant to match, so others have no status.
         """
         cells = cells.merge(self._comparable, how="left", on=KEYS).fillna({"printed": ""})
-        printed, unit = numbers(cells), 10.0 ** -cells["printed"].map(decimals)
+        printed, unit = numbers(cells), 10.0 ** -cells["printed"].map(decimals).astype(int)
         cut = cells["measure"].isin(self._truncated) & printed.notna()
         units = (cells["value"].round(4) / unit).round(6)  # what was cut had four decimals
         shown = cells["value"].mask(cut, np.trunc(units) * unit)
@@ -86,7 +105,68 @@ class Paper:
             ((shown - printed).abs() <= half) | (shown.isna() & printed.isna()),
             printed.between(cells["low"] - half, cells["high"] + half),
         ]
-        return cells.assign(shown=shown, status=np.select(conditions, ["", MATCH, NOISE], MISS))
+        status = np.select(conditions, ["", MATCH, NOISE], MISS)
+        source = [self._sources.get(table, "printed") for table in cells["table"]]
+        return cells.assign(shown=shown, status=status, source=source)
+
+    def check_all_used(self, cells: pd.DataFrame) -> str:
+        """Refuse a printed row that matches none of a run's cells.
+
+        The kit's own rows are sound, so a notebook that lacks one was edited. Return that notice.
+        """
+        found = pd.MultiIndex.from_frame(self._comparable[KEYS]).isin([*cells[KEYS].to_numpy()])
+        if found.all():
+            return ""
+        if self._is_kits:
+            return f"Not the paper's whole experiment: {sum(~found)} printed cells are not rerun."
+        line, row = next(self._comparable[~found].iterrows())
+        hints = (
+            f" No cell has the {key} {row[key]!r}.{did_you_mean(row[key], set(cells[key]))}"
+            for key in KEYS
+            if row[key] not in set(cells[key])
+        )
+        raise UsageError(
+            f"Line {line} of {self._path} ({', '.join(row)}) matches no cell of this run."
+            + next(hints, "")
+        )
+
+
+def _read_about(path: Path) -> dict[str, Any]:
+    try:
+        about = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except ValueError as error:
+        raise UsageError(f"Cannot read {path}: {error}") from None
+    for key, value in about.items():
+        if not isinstance(value, _ABOUT.get(key, ())):
+            hint = did_you_mean(key, _ABOUT.keys() - {key})
+            raise UsageError(f"{path} cannot have {key} = {value!r}.{hint}")
+    return about
+
+
+def _read_cells(path: Path) -> pd.DataFrame:
+    """Return the rows that have a printed number, by line. A spreadsheet may have saved them."""
+    columns, rows = [*KEYS, "printed"], dict[int, list[str]]()
+    try:
+        lines = path.read_text("utf-8-sig").splitlines() if path.exists() else [",".join(columns)]
+    except UnicodeError:
+        raise UsageError(f"Cannot read {path}: save it as CSV in UTF-8.") from None
+    separator = max(",;\t", key="".join(lines[:1]).count)
+    header, *body = [
+        [*map(str.strip, row)] for row in csv.reader(lines or [""], delimiter=separator)
+    ]
+    if not set(columns) <= set(header):
+        raise UsageError(f"The first line of {path} must name the columns {', '.join(columns)}.")
+    seen: dict[tuple[str, ...], int] = {}
+    for line, fields in enumerate(body, 2):
+        *key, printed = (dict(zip(header, fields, strict=False)).get(c, "") for c in columns)
+        printed = printed.replace("−", "-").replace(",", "," if separator == "," else ".")
+        where = f"Line {line} of {path} ({', '.join(fields)})"
+        if any(fields[len(header) :]) or not re.fullmatch(r"|\?|[-+]?(\d+\.?\d*|\.\d+)", printed):
+            raise UsageError(f"{where} must end in a number such as 0.75, in ? or in nothing.")
+        if printed and (first := seen.setdefault(tuple(key), line)) != line:
+            raise UsageError(f"{where} repeats the cell of line {first}.")
+        rows |= {line: [*key, printed]} if printed else {}
+    return pd.DataFrame([*rows.values()], [*rows], columns, dtype=str)
 
 
 def numbers(cells: pd.DataFrame) -> pd.Series:
@@ -99,35 +179,38 @@ def decimals(printed: str) -> int:
 
 
 def mean_over(level: str, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
-    """Reduce results over an index `level` to their mean `value` and their central 95%."""
+    """Reduce results over an index `level` to their mean `value`, and a spread `low` to `high`.
+
+    The spread is their range, or their central 95% if there are 20 or more.
+    """
     long = values.stack() if isinstance(values, pd.DataFrame) else values
     groups = long.groupby([name for name in long.index.names if name != level], sort=False)
-    return pd.DataFrame(
-        {"value": groups.mean(), "low": groups.quantile(0.025), "high": groups.quantile(0.975)}
-    )
+    few = groups.count() < FEWEST_FOR_95
+    low, high = groups.quantile(0.025).mask(few, groups.min()), groups.quantile(0.975)
+    return pd.DataFrame({"value": groups.mean(), "low": low, "high": high.mask(few, groups.max())})
 
 
 def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
-    """Reduce results with a `seed` level to the first seed's `value` and the central 95% of all."""
+    """Reduce results with a `seed` level to the first seed's `value` and the spread of all."""
     long = values.stack() if isinstance(values, pd.DataFrame) else values
     first = long.xs(long.index.unique("seed").min(), level="seed")
     return mean_over("seed", long).assign(value=first)
 
 
-def agreement(cells: pd.DataFrame, subject: str = "") -> str:
+def agreement(cells: pd.DataFrame) -> str:
     """Return a sentence on how compared cells agree with the paper; nothing if there are none."""
     cells = cells[cells["status"] != ""]
     if cells.empty:
         return ""
     count = cells["status"].value_counts().reindex([MATCH, NOISE, MISS], fill_value=0)
-    sentence = f"{count[MATCH]} of {len(cells)} printed values are matched to their last digit."
-    if count[NOISE]:
-        sentence += f" Not matched, but inside the central 95% of our runs (°): {count[NOISE]}."
-    if count[MISS]:
-        sentence += f" Missed (†): {count[MISS]}."
+    sources = cells["source"].unique()
+    what = "printed values" if "printed" in sources else f"values ({sources[0]})"
+    sentence = f"We match {count[MATCH]} of {len(cells)} {what} to the last digit"
+    sentence += f", and {count[NOISE]} more within the spread of our runs (°)" * bool(count[NOISE])
+    sentence += f"; we miss {count[MISS]} (†)." if count[MISS] else "."
     sizes = numbers(cells).abs().groupby(cells["measure"]).max()  # shares and per cents do not mix
     one_scale = cells["printed"].map(decimals).nunique() == 1 and (sizes > 1).nunique() == 1
     if one_scale and count[MATCH] < len(cells):
         error = (cells["value"] - numbers(cells)).abs().mean()
         sentence += f" The mean absolute error is {error:.2g}."
-    return f"{subject}: {sentence}" if subject else sentence
+    return sentence

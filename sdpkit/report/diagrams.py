@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +12,20 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from sdpkit._output.style import COLOURS
+from sdpkit._output.text import number
+from sdpkit.reducers import HFDRA
 from sdpkit.report.plots import short
+
+MOST_DRAWN = 70  # metrics
+_TRACE_HEADS = {
+    "follows": "follows",
+    "flagged": "predicts",
+    "outcome": "outcome",
+    "tentative_auc": "tentative\nAUC",
+    "found": "test\nresult",
+    "defective": "truth",
+    "actual_auc": "actual\nAUC",
+}
 
 
 def flow(lanes: Mapping[str, Sequence[str]], shaded: str) -> Figure:
@@ -74,4 +88,74 @@ def confusion(counts: pd.DataFrame) -> Figure:
         table = pd.DataFrame(row.to_numpy().reshape(2, 2), classes, classes)
         sns.heatmap(table, annot=text, fmt="", cmap="Blues", vmin=0, cbar=False, ax=ax)
         ax.set(title=title, xlabel="Actual", ylabel="Predicted")
+    return figure
+
+
+def stages(hfdra: HFDRA) -> Figure:
+    """Draw a fitted `HFDRA`: its metrics, their clusters and each cluster's components.
+
+    Of a wide table it draws the first clusters only, and says so.
+    """
+    sizes = np.cumsum([len(members) for members in hfdra.members_])
+    clusters = hfdra.members_[: max(1, int((sizes <= MOST_DRAWN).sum()))]
+    columns = sorted(column for members in clusters for column in members)
+    height = len(columns) + 0.5 * (len(clusters) - 1)
+    place = dict(zip(columns, np.linspace(0, height - 1, len(columns)), strict=True))
+    figure, ax = plt.subplots(figsize=(7.5, min(0.8 + 0.19 * height, 18)))
+    ax.set(xlim=(-0.6, 2.9), ylim=(height, -2.5))
+    ax.axis("off")
+    part = f"{len(clusters)} of " * (len(clusters) < len(sizes))
+    heads = {
+        0: f"{hfdra.n_features_in_} metrics",
+        1: f"{part}{len(sizes)} clusters by MIC",
+        2: f"{sum(hfdra.dimensions_)} kernel components",
+    }
+    for x, head in heads.items():
+        ax.text(x, -1.6, head, ha="center", weight="bold")
+
+    top, outputs = 0.0, iter(hfdra.get_feature_names_out())
+    colours = sns.color_palette("colorblind", len(clusters))
+    for members, names, kept, colour in zip(
+        clusters, hfdra.clusters_, hfdra.dimensions_, colours, strict=False
+    ):
+        middle = top + (len(members) - 1) / 2
+        for y, column, name in zip(top + np.arange(len(members)), members, names, strict=True):
+            ax.plot([0, 1, 1.5], [place[column], y, middle], "-o", markevery=[0, 1], c=colour, lw=1)
+            ax.text(-0.06, place[column], short(name), ha="right", va="center", size=8)
+        ax.plot(1, top, "o", markersize=9, color="black", markerfacecolor="none")
+        for y in middle + np.arange(kept) - (kept - 1) / 2:
+            ax.plot([1.5, 2], [middle, y], "-^", markevery=[1], markersize=8, c=colour, lw=1)
+            ax.text(2.06, y, short(next(outputs)), va="center", size=8)
+        top += len(members) + 0.5
+    return figure
+
+
+def trace(steps: pd.DataFrame) -> Figure:
+    """Draw the result of `sdpkit.bandit.replay` as a grid. The followed prediction is shaded."""
+    followed = steps.xs("followed", axis=1, level="measure")
+    steps = steps.copy()
+    steps["bandit", "follows"] = followed.idxmax(axis=1).where(followed.any(axis=1), "forced")
+    columns = [(w, k) for w in [*followed, "bandit"] for k in _TRACE_HEADS if (w, k) in steps]
+    figure, ax = plt.subplots(figsize=(0.72 * (len(columns) + 1), 0.32 * (len(steps) + 3)))
+    ax.set(xlim=(-1.5, len(columns) - 0.5), ylim=(len(steps) - 0.5, -3))
+    ax.axis("off")
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        ax.text(x, y, text, ha="center", va="center", fontsize=9, **style)
+
+    for y, module in enumerate(steps.index):
+        write(-1, y, module, weight="bold")
+        ax.axhline(y - 0.5, color="#444444" if y == 0 else "#dddddd", linewidth=0.8)
+    for who in [*followed, "bandit"]:
+        xs = [x for x, column in enumerate(columns) if column[0] == who]
+        write(sum(xs) / len(xs), -2.5, "Bandit" if who == "bandit" else f"Arm {who}", weight="bold")
+        ax.axvline(xs[0] - 0.5, color="#444444", linewidth=0.8)
+    for x, (who, what) in enumerate(columns):
+        write(x, -1.25, _TRACE_HEADS[what])
+        for y, value in enumerate(steps[who, what]):
+            if what in ("flagged", "found", "defective"):
+                value = {1: "defect", 0: "clean"}.get(value)
+            acted = what == "flagged" and who != "bandit" and followed[who].iloc[y]
+            shade = "#cfe6f5" if acted else "#fbdcc4" if value == "forced" else "none"
+            write(x, y, number(value, 2), bbox={"facecolor": shade, "edgecolor": "none", "pad": 3})
     return figure

@@ -1,6 +1,7 @@
 """Run notebooks side by side, and put each one's results in place as it finishes."""
 
 import os
+import shutil
 import signal
 import sys
 import time
@@ -13,14 +14,16 @@ from threading import Event
 from types import SimpleNamespace
 from typing import Any
 
-from sdpkit._files import discard, write_whole
+from sdpkit._files import discard, keep_copy, write_whole
 from sdpkit._jobs import cluster
-from sdpkit._output import results
-from sdpkit.cli._replay import Finished, Replay
+from sdpkit._output import pages, results
+from sdpkit.cli import _runner as runner
 from sdpkit.errors import UsageError
 
 _Plan = Mapping[Path, Mapping[str, Any]]
-_Outcome = tuple[str, Finished | Exception, str]  # a notebook, its run, and how that was had
+_Outcome = tuple[
+    str, Any, float
+]  # a notebook, its files and run.json or else an error, and seconds
 _CLEAR = "\r\x1b[K"  # wipes a progress bar from a terminal
 
 
@@ -32,18 +35,13 @@ def reproduce(notebooks: _Plan, out: Path, scheduler: str | None = None) -> int:
     results.check_writable(out)
     for source in notebooks:
         results.check_folder(out / source.stem, "notebook.ipynb")
-        if (failed := _failed(out, source.stem)).exists() and not _is_executed(failed):
-            results.check_absent(failed)
-    from sdpkit._output import pages as site
-
-    site.check_index(out)
+    pages.check_index(out)
     succeeded, index = [], None
     with _settings(scheduler), closing(_outcomes(*_share_cores(notebooks))) as outcomes:
-        for together in outcomes:
-            placed = [_place(out, *outcome) for outcome in together]
-            succeeded += placed
+        for outcome in outcomes:
+            succeeded.append(_place(out, *outcome))
             try:
-                index = site.build(out) if any(placed) else index
+                index = pages.build(out) if succeeded[-1] else index
             except (UsageError, OSError) as error:
                 say(f"sdpkit: the pages were not built: {error}", sys.stderr)
                 succeeded, index = [*succeeded, False], None
@@ -86,49 +84,37 @@ def _on(number: int, handler: Any) -> Iterator[None]:
         signal.signal(number, earlier)
 
 
-def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None, None]:
-    """Yield the runs that the cache holds, then the others as they end. Closing stops them."""
-    replays = {source: Replay(source, own) for source, own in notebooks.items()}
-    stored = {source: run for source in notebooks if (run := replays[source].get())}
-    yield [(source.stem, run, "from the cache") for source, run in stored.items()]
-    if len(stored) == len(notebooks):
-        return
-    from sdpkit.cli import _runner as runner
-
+def _outcomes(notebooks: _Plan, at_once: int) -> Generator[_Outcome, None, None]:
+    """Yield the notebooks' runs as they end. Closing stops them."""
     stop, running = Event(), {}
 
     def execute(source: Path) -> _Outcome:  # in a thread, which only waits for the kernel
         name, started = source.stem, time.perf_counter()
-        say(f"{name}: running", sys.stdout)
+        say(f"{name}: running {source}", sys.stdout)
         running[name] = started
-        stderr = SimpleNamespace(write=partial(show, name), flush=sys.stderr.flush)
+        stdout = SimpleNamespace(write=partial(show, name), flush=sys.stderr.flush)
         try:
-            run = runner.execute(source, notebooks[source], stop, stderr)
+            run = runner.execute(source, notebooks[source], stop, stdout)
         except (runner.NotebookError, OSError, ValueError) as error:
-            return name, error, ""
+            return name, error, 0
         finally:
             del running[name]
-        return name, run, f"in {time.perf_counter() - started:.0f} s"
+        return name, run, time.perf_counter() - started
 
     def show(name: str, text: str) -> None:
-        if not sys.stderr.isatty():
-            return
-        if "\r" not in text:
-            sys.stderr.write(text)
-        elif name == next(iter(running.copy())):  # a terminal has one line for a progress bar
+        # A terminal has one line for a progress bar.
+        if sys.stderr.isatty() and "\r" in text and name == next(iter(running.copy())):
             bar = text.rpartition("\r")[2].strip()
-            sys.stderr.write(f"{_CLEAR}{name} {bar}"[:80] if bar else _CLEAR)
+            width = shutil.get_terminal_size().columns
+            sys.stderr.write(_CLEAR + f"{name}: {bar}"[: width - 1] * bool(bar))
 
     threads = ThreadPoolExecutor(at_once)
     try:
-        waiting = {threads.submit(execute, each): each for each in notebooks if each not in stored}
+        waiting = {threads.submit(execute, each) for each in notebooks}
         while waiting:
-            done = wait(waiting, return_when=FIRST_COMPLETED).done
-            ended = {waiting.pop(future): future.result() for future in done}
-            for source, (_, outcome, _) in ended.items():
-                if not isinstance(outcome, Exception):
-                    replays[source].put(*outcome)
-            yield list(ended.values())
+            # On Windows, Ctrl-C cannot interrupt a wait that has no timeout.
+            done, waiting = wait(waiting, timeout=0.2, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
     finally:
         # A second Ctrl-C would end this process first. A kernel would inherit SIG_IGN.
         with _on(signal.SIGINT, lambda *_: None), _on(signal.SIGTERM, lambda *_: None):
@@ -136,31 +122,32 @@ def _outcomes(notebooks: _Plan, at_once: int) -> Generator[list[_Outcome], None,
             threads.shutdown(cancel_futures=True)
 
 
-def _place(out: Path, name: str, run: Finished | Exception, how: str) -> bool:
+def _place(out: Path, name: str, run: Any, seconds: float) -> bool:
     """Publish a notebook's results, or say why there are none and return False."""
     if not isinstance(run, Exception):
         try:
-            results.publish(out / name, *run)
-            _failed(out, name).unlink(missing_ok=True)
+            kept = results.publish(out / name, *run)
+            _clear_failed(out, name)
         except (UsageError, OSError) as error:
             run = error
         else:
-            say(f"{name}: done {how}", sys.stdout)
+            say(f"{name}: done in {seconds:.0f} s" + f". {kept}" * bool(kept), sys.stdout)
             return True
     say(f"sdpkit: {name}: {run}", sys.stderr)
     if notebook := getattr(run, "partial", None):
         with suppress(OSError):  # a full disk must not hide the first error
-            write_whole({_failed(out, name): notebook})
-            say(f"Partial notebook: {_failed(out, name)}", sys.stderr)
+            write_whole({_clear_failed(out, name): notebook})
+            say(f"Partial notebook: {out / name}.failed.ipynb", sys.stderr)
     return False
 
 
-def _failed(out: Path, name: str) -> Path:
-    return out / f"{name}.failed.ipynb"
-
-
-def _is_executed(notebook: Path) -> bool:
-    return b'"injected-parameters"' in notebook.read_bytes()
+def _clear_failed(out: Path, name: str) -> Path:
+    """Remove the partial notebook of an earlier failure, but keep a copy of one that was edited."""
+    failed = out / f"{name}.failed.ipynb"
+    if failed.exists() and not runner.is_as_executed(failed):
+        say(f"{name}: {failed} was edited, and is kept as {keep_copy(failed)}", sys.stdout)
+    failed.unlink(missing_ok=True)
+    return failed
 
 
 def say(line: str, stream: Any) -> None:

@@ -1,0 +1,131 @@
+"""The simple rivals that reviewers ask for.
+
+All but the forest judge a module against the others, so predict a whole release in one call.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
+from sdpkit.evaluation import defective_before, measure
+from sdpkit.evaluation.effort import line_costs, per_line
+from sdpkit.models import Size
+from sdpkit.ranking import RiskRanker
+
+
+class CLA(BinaryClassifier):
+    """Count a module's metrics that are above their median, and flag the upper half of the counts.
+
+    It reads no labels (Nam and Kim 2015).
+    """
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        pass
+
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        high = np.greater(X, np.median(X, axis=0)).sum(axis=1)
+        return high - np.median(np.unique(high))
+
+
+class ONE(Size):
+    """Largest first, but the largest modules that hold a fifth of the lines go last (Liu et al.).
+
+    Those go smallest first. The first half of the order is flagged.
+    """
+
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        size = X[:, self.column_]
+        sizes, tie, counts = np.unique(-size, return_inverse=True, return_counts=True)
+        largest = (np.cumsum(-sizes * counts) <= 0.2 * size.sum())[tie]
+        order = np.where(largest, -rankdata(size), rankdata(size))
+        return order - np.median(order)
+
+
+class DefectiveBefore(Size):
+    """Flag the modules that were defective in the learning release, and order each part by size.
+
+    Modules are matched by the names in the frames' indexes.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X, y)
+        names = X.index if isinstance(X, pd.DataFrame) and X.index.name else [""] * len(y)
+        self.before_ = pd.Series(self._encode(np.asarray(y).ravel()), names)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        size = rows_to_score(self, X)[:, self.column_]
+        before = defective_before(self.before_, pd.DataFrame(X).index)
+        return self._oriented(before + rankdata(size) / (len(size) + 1) - 1)
+
+
+class PercentileLogistic(BinaryClassifier):
+    """Logistic regression on each metric's percentile within its release.
+
+    The classes weigh the same, and the penalty is strong: C = 0.01 on percentiles of spread 1.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, release: ArrayLike | None = None) -> Self:
+        metrics, labels = rows_to_fit(self, X, y)
+        model = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
+        self.estimator_ = model.fit(_percentiles(metrics, release), self._encode(labels))
+        return self
+
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        # Not a matrix product: BLAS can round equal rows differently, which would break ties.
+        return (_percentiles(X) * self.estimator_.coef_).sum(axis=1) + self.estimator_.intercept_
+
+
+def _percentiles(X: np.ndarray, release: Any = None) -> np.ndarray:
+    releases = pd.DataFrame(X).groupby(np.zeros(len(X)) if release is None else np.asarray(release))
+    return (
+        (releases.rank() - 0.5).div(releases[0].transform("size"), axis=0) - 0.5
+    ).to_numpy() * 12**0.5
+
+
+class TunedForest(BinaryClassifier):
+    """scikit-learn's forest with the leaf size, of 1, 5 and 20 rows, that is best out of bag.
+
+    Repeated rows are learnt once, as a copy in the bag would make a row's score look too good.
+    """
+
+    def __init__(self, n_estimators: int = 100, *, random_state: int | None = None) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        once = ~pd.DataFrame(np.column_stack([X, y])).duplicated().to_numpy()
+        X, y = X[once], y[once]
+        settings = {"oob_score": True, "random_state": self.random_state}
+        forests = (
+            RandomForestClassifier(self.n_estimators, min_samples_leaf=leaf, **settings).fit(X, y)
+            for leaf in (1, 5, 20)
+        )
+        self.estimator_ = max(
+            forests, key=lambda f: measure(y, f.oob_decision_function_[:, 1], y)["auc"]
+        )
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
+
+
+class RiskPerLine(Size):
+    """The order of `sdpkit rank --lines`: `RiskRanker`'s risk per line. It flags the first half."""
+
+    def __init__(self, metric: str | None = None, *, random_state: int | None = None) -> None:
+        self.metric = metric
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, release: ArrayLike | None = None) -> Self:
+        self.ranker_ = RiskRanker(self.metric, random_state=self.random_state).fit(X, y, release)
+        return super().fit(X, y)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        order = per_line(self.ranker_.risk(X), line_costs(rows_to_score(self, X)[:, self.column_]))
+        return self._oriented(order - np.median(order))

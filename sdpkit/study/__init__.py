@@ -1,0 +1,7 @@
+"""Compare methods of your own with the papers' and the usual baselines, in one call."""
+
+from sdpkit.study._compare import compare
+from sdpkit.study._selection import release_pairs
+from sdpkit.study._study import MEASURES, Study
+
+__all__ = ["MEASURES", "Study", "compare", "release_pairs"]

@@ -1,0 +1,150 @@
+"""Run a study: choose the rivals, put all methods through the fold loop, and measure them."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from imblearn.pipeline import Pipeline
+
+from sdpkit.bandit import simulate
+from sdpkit.data import Pair, find_size, releases
+from sdpkit.errors import UsageError
+from sdpkit.evaluation import Bootstrap, Evaluation, OtherProjects, Protocol, evaluate, pooled
+from sdpkit.methods import ARMS, BANDIT, method
+from sdpkit.preprocessing import imputer
+from sdpkit.study._selection import FOR_OTHERS, NEXT, WITHIN, select
+from sdpkit.study._study import FLAGS, MEASURES, Study
+
+USUAL = ["BANP A1", "HFDRA+SVM", "DSF", "MLP-FS-ROS", "LDS", "sdpkit", "CLA", "naive Bayes"]
+USUAL += ["logistic on percentiles", "random forest", "tuned forest"]
+BY_SIZE = ["size, largest first", "size, smallest first", "ONE"]
+TRANSFER = ["CamargoCruz09-NB", "Turhan09-NB", "Watanabe08-NB"]
+
+
+def compare(
+    methods: Mapping[str, Any],
+    data: Any,
+    setting: str = NEXT,
+    rivals: Sequence[str] | None = None,
+    *,
+    repeats: int = 10,
+    orders: int = 40,
+    most_rows: int = 5000,
+    size_metric: str | None = None,
+    seed: int = 0,
+    n_jobs: int = -1,
+    cache: bool = True,
+    **read: Any,
+) -> Study:
+    """Run `methods` beside rivals on the same rows, and return the study of the first of them.
+
+    Parameters
+    ----------
+    methods : scikit-learn classifiers or pipelines, by name. Missing values are filled for them.
+    data : a corpus such as "smartshark", a folder, or a list of names, paths or frames
+        For the next release, give each project's releases oldest first, or a list of pairs.
+    setting : "within-release", "next-release" or "other-project"
+    rivals : names from `sdpkit.methods.METHODS`; by default the usual ones for the setting
+    repeats : the bootstrap samples of a release
+    orders : the random orders in which the bandit, if it is a rival, tests the modules
+    most_rows : slow rivals learn from a sample of this many rows, and the study then says so
+    read : options of `sdpkit.load`
+    """
+    sets, notes = select(data, setting, read)
+    tables = [part for each in sets for part in releases(each)]
+    rivals = _usual(sets, setting, size_metric, methods) if rivals is None else rivals
+    if isinstance(rivals, str) or not isinstance(methods, Mapping):
+        raise UsageError('compare takes methods by name, as {"mine": model}, and a list of rivals.')
+    if taken := methods.keys() & {*rivals, *ARMS * (BANDIT in rivals)}:
+        raise UsageError(f"{min(taken)!r} is the name of a rival. Give your method another name.")
+    needed = dict.fromkeys(arm for name in rivals for arm in (ARMS if name == BANDIT else [name]))
+    known = {name: method(name, size_metric=size_metric, most_rows=most_rows) for name in needed}
+    entrants = {**methods, **known}
+    if any(table.X.isna().to_numpy().any() for table in tables):
+        entrants = {
+            n: Pipeline([("fill gaps", imputer()), *_steps(m)]) for n, m in entrants.items()
+        }
+    fitted = _fit(entrants, sets, setting, repeats, seed=seed, n_jobs=n_jobs, cache=cache)
+
+    predictions, seconds = (
+        fitted.predictions,
+        fitted.scores.groupby(["dataset", "method"])["seconds"].sum(),
+    )
+    if BANDIT in rivals:
+        predictions = pd.concat(
+            [predictions, _bandit(predictions, orders, seed)], ignore_index=True
+        )
+    by_fold = pooled(predictions, sets, by=["dataset", "method", "fold"], size_metric=size_metric)
+    names = pd.MultiIndex.from_product([[d.name for d in sets], [*methods, *dict.fromkeys(rivals)]])
+    scores = (
+        _measures(by_fold)
+        .reindex(names.set_names(["dataset", "method"]))
+        .join(seconds)
+        .reset_index()
+    )
+    scores.insert(1, "project", scores["dataset"].map({each.name: each.project for each in sets}))
+    if len(sampled := fitted.scores["method"][fitted.scores.get("sampled", np.nan) == 1].unique()):
+        notes.append(
+            f"To save time, these learnt from a sample where there were over {most_rows:,} rows: "
+            f"{', '.join(sampled)}."
+        )
+    return Study(scores, setting, sets, [*notes, *fitted.warnings()], seed)
+
+
+def _usual(sets: Sequence[Any], setting: str, size_metric: str | None, own: Any) -> list[str]:
+    tables = [part for each in sets for part in releases(each)]
+    sized = all((size_metric or find_size(table.X)) in table.X for table in tables)
+    named = isinstance(sets[0], Pair) and all(table.named_by is not None for table in tables)
+    history = ["defective before"] * (sized and named)
+    return [*USUAL, *BY_SIZE * sized, *history, *TRANSFER * (setting == FOR_OTHERS)]
+
+
+def _steps(model: Any) -> list[tuple[str, Any]]:
+    return list(getattr(model, "steps", [("model", model)]))
+
+
+def _fit(
+    methods: Mapping[str, Any], sets: list[Any], setting: str, repeats: int, **options: Any
+) -> Evaluation:
+    """Evaluate the methods. A semi-supervised one also sees the test rows, without their labels."""
+    data = [OtherProjects(sets)] if setting == FOR_OTHERS else sets
+    protocol = partial(Protocol, Bootstrap(repeats) if setting == WITHIN else None)
+    kinds: dict[bool, dict[str, Any]] = {False: {}} if not methods else {}
+    for name, model in methods.items():
+        module = type(_steps(model)[-1][1]).__module__
+        semi = module.startswith(("sdpkit.semisupervised", "sklearn.semi_supervised"))
+        kinds.setdefault(semi, {})[name] = model
+    runs = []
+    for semi, own in kinds.items():
+        samples = any(step == "at_most" for model in own.values() for step, _ in _steps(model))
+        record = {"sampled": "at_most.sampled_"} if samples else None
+        protocols = {setting: protocol(transductive=semi)}
+        runs.append(evaluate(own, data, protocols, record=record, **options))
+    scores, predictions = zip(*((run.scores, run.predictions) for run in runs), strict=True)
+    return Evaluation(*(pd.concat(each, ignore_index=True) for each in (scores, predictions)))
+
+
+def _bandit(predictions: pd.DataFrame, orders: int, seed: int) -> pd.DataFrame:
+    """Return the flags that BANP acts on while each fold is tested, in all its orders together."""
+    parts, arms = [], predictions[predictions["method"].isin(ARMS)]
+    for (dataset, fold), rows in arms.groupby(["dataset", "fold"]):
+        votes = rows.pivot(index=["row", "actual"], columns="method", values="predicted")[ARMS]
+        tested = votes.index.to_frame(index=False).assign(dataset=dataset, method=BANDIT, fold=fold)
+        run = simulate(votes.to_numpy(), tested["actual"], repeats=orders, seed=seed)
+        flags = run.flagged.ravel().astype(int)
+        parts.append(tested.take(run.module.ravel()).assign(score=flags, predicted=flags))
+    return pd.concat(parts)
+
+
+def _measures(by_fold: pd.DataFrame) -> pd.DataFrame:
+    """Average the folds. Where both classes are tested, an undefined F1 or MCC counts as 0."""
+    table = by_fold.filter([f"{name}{part}" for part in ("", "_new") for name in MEASURES])
+    for column in table:
+        name, new, _ = column.partition("_new")
+        if name in ("f1", "mcc", "g"):
+            table[column] = table[column].fillna(0).where(by_fold[f"binary_auc{new}"].notna())
+        elif name not in FLAGS:  # the bandit has flags, and no order
+            table[column] = table[column].mask(table.index.isin([BANDIT], level="method"))
+    return table.groupby(["dataset", "method"], sort=False).mean()
