@@ -1,5 +1,6 @@
 """What every two-class estimator shares: its labels, and predictions from its scores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit._numerics.validation import rows_and_labels
 from sdpkit.errors import DataError
+
+# numba compiles a kernel again for each other dtype or layout, and for a read-only array.
+rows_to_fit = partial(validate_data, dtype=np.float64, order="C", force_writeable=True)
+
+
+def rows_to_score(fitted: Any, X: ArrayLike) -> np.ndarray:
+    """Return `X` as an array, if it has the metrics that the estimator was fitted on."""
+    check_is_fitted(fitted)
+    return rows_to_fit(fitted, X, reset=False)
 
 
 class BinaryMixin:
@@ -43,7 +53,7 @@ class BinaryClassifier(BinaryMixin, ScoringClassifier):
 
     def _training_rows(self, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Note the metrics and `classes_`, and return `X` as an array and `y` as 0 or 1."""
-        metrics, labels = rows_and_labels(self, X, y)
+        metrics, labels = rows_to_fit(self, X, y)
         self.classes_, codes = encode(labels)
         return metrics, codes
 

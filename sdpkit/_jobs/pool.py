@@ -16,7 +16,6 @@ from tqdm import tqdm
 
 from sdpkit._jobs import cluster
 from sdpkit._jobs.cache import Cache
-from sdpkit._numerics import compile_once  # noqa: F401  (every notebook and worker passes here)
 
 
 class Job(NamedTuple):

@@ -1,14 +1,13 @@
-"""Online backpropagation through sigmoid layers, four units at a time.
+"""Online backpropagation through sigmoid layers.
 
-A block is four units of a layer. Its weights lie together, a line of four for each source. A row's
-moves are made while the next row goes forward, which is the same sum in one pass instead of two.
+The layers lie in one padded array. The inner loops run along the units of a layer, which the
+processor does several at a time without changing the order of any sum.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-
-from sdpkit._numerics.lanes import WIDTH, exp, fused, if_less, kernel, load, spread, store
+from numba import njit
 
 CUT_OFF = -45  # a unit whose input is lower gives exactly 0
 
@@ -27,19 +26,15 @@ def train(
     momentum times its last move.
     """
     layers = np.array([X.shape[1], *(w.shape[1] for w in weights)])
-    places, size = [], 0
-    for layer in weights:
-        source, unit = np.indices(layer.shape)
-        places.append(size + (unit // WIDTH * len(layer) + source) * WIDTH + unit % WIDTH)
-        size = places[-1].max() // WIDTH * WIDTH + WIDTH
-    packed = np.zeros(size)
-    for place, layer in zip(places, weights, strict=True):
-        packed[place] = layer
+    packed = np.zeros((len(weights), layers.max() + 1, layers[1:].max()))
+    views = [packed[k, : len(w), : w.shape[1]] for k, w in enumerate(weights)]
+    for view, layer in zip(views, weights, strict=True):
+        view[:] = layer
     _train(packed, layers, X, targets.astype(float), float(rate), float(momentum), int(epochs))
-    return [packed[place] for place in places]
+    return [view.copy() for view in views]
 
 
-@kernel
+@njit(cache=True, error_model="numpy")
 def _train(
     weights: np.ndarray,
     layers: np.ndarray,
@@ -49,41 +44,39 @@ def _train(
     momentum: float,
     epochs: int,
 ) -> None:
-    depth, line = len(layers) - 1, layers.max() + WIDTH
-    values = np.ones((2, depth + 1, line))  # of this row and the last; value 0 feeds the bias
-    pushes, moves = np.zeros((depth + 1, line)), np.zeros(len(weights))  # a push is rate * delta
-    nets, sums, row = np.empty(line), np.empty(WIDTH), 0
-    for step in range(epochs * len(X) + 1):  # one more, to make the last moves
-        now, last, at = np.uint64(step & 1), np.uint64(~step & 1), 0
-        for j in range(layers[0]):
-            values[now, 0, j + 1] = X[row, j]
-        for k in range(depth):
-            for unit in range(0, layers[k + 1], WIDTH):
-                push, net = load(pushes, (k + 1) * line + unit), spread(0.0)
+    depth, lines, width = weights.shape
+    values, moves = np.ones((depth + 1, lines)), np.zeros(weights.shape)  # value 0 feeds the bias
+    sums, errors, deltas = np.empty(width), np.empty(width), np.empty(width)
+    for _ in range(epochs):
+        for row in range(len(X)):
+            for j in range(layers[0]):
+                values[0, j + 1] = X[row, j]
+            for k in range(depth):
+                units = layers[k + 1]
+                for unit in range(units):
+                    sums[unit] = weights[k, 0, unit]
+                for source in range(1, layers[k] + 1):
+                    value = values[k, source]
+                    for unit in range(units):
+                        sums[unit] += value * weights[k, source, unit]
+                for unit in range(units):
+                    net = sums[unit]
+                    values[k + 1, unit + 1] = 0 if net < CUT_OFF else 1 / (1 + np.exp(-net))
+            for unit in range(layers[depth]):
+                errors[unit] = targets[row, unit] - values[depth, unit + 1]
+            for k in range(depth - 1, -1, -1):
+                units = layers[k + 1]
+                for unit in range(units):
+                    value = values[k + 1, unit + 1]
+                    deltas[unit] = errors[unit] * value * (1 - value)
+                for source in range(layers[k] if k else 0):
+                    error = 0.0
+                    for unit in range(units):
+                        error += deltas[unit] * weights[k, source + 1, unit]
+                    errors[source] = error
                 for source in range(layers[k] + 1):
-                    move = fused(push, values[last, k, source], momentum * load(moves, at))
-                    weight = load(weights, at) + move
-                    store(moves, at, move)
-                    store(weights, at, weight)
-                    net, at = fused(values[now, k, source], weight, net), at + WIDTH
-                store(nets, unit, net)
-            for unit in range(0, layers[k + 1], WIDTH):
-                net = load(nets, unit)
-                value = 1.0 / (1.0 + exp(if_less(net, 700.0, 0.0 - net, -700.0)))
-                place = ((step & 1) * (depth + 1) + k + 1) * line + unit + 1
-                store(values, place, if_less(net, CUT_OFF, 0.0, value))
-        for unit in range(layers[depth]):
-            value = values[now, depth, unit + 1]
-            pushes[depth, unit] = (targets[row, unit] - value) * (rate * value * (1 - value))
-        for k in range(depth - 1, 0, -1):
-            blocks, block = (layers[k + 1] + WIDTH - 1) // WIDTH, (layers[k] + 1) * WIDTH
-            at -= blocks * block
-            for source in range(layers[k]):
-                error = spread(0.0)
-                for b in range(blocks):
-                    weight = load(weights, at + b * block + (source + 1) * WIDTH)
-                    error = fused(load(pushes, (k + 1) * line + b * WIDTH), weight, error)
-                store(sums, 0, error)
-                value, total = values[now, k, source + 1], sums[0] + sums[1] + (sums[2] + sums[3])
-                pushes[k, source] = total * (value * (1 - value))
-        row = row + 1 if row + 1 < len(X) else 0
+                    value = rate * values[k, source]
+                    for unit in range(units):
+                        move = deltas[unit] * value + momentum * moves[k, source, unit]
+                        moves[k, source, unit] = move
+                        weights[k, source, unit] += move

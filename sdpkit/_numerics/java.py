@@ -21,23 +21,24 @@ class JavaRandom:
 
     def __init__(self, seed: int | np.random.RandomState | None) -> None:
         start = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        self._state = np.array([(int(start) ^ _MULTIPLIER) & _MASK])
+        self.seed = int(start)
+        self.state = np.array([(self.seed ^ _MULTIPLIER) & _MASK])
 
     def signed(self) -> int:
         """Return `nextInt()`."""
-        return (_bits(self._state, 32) + 2**31) % 2**32 - 2**31
+        return (_bits(self.state, 32) + 2**31) % 2**32 - 2**31
 
     def below(self, bounds: ArrayLike) -> np.ndarray:
         """Return `nextInt(bound)` for each bound in turn."""
-        return _below(self._state, np.array(bounds, dtype=np.int64))
+        return _below(self.state, np.array(bounds, dtype=np.int64))
 
     def uniform(self, size: int) -> np.ndarray:
         """Return `nextDouble()`, `size` times."""
-        return _uniform(self._state, size)
+        return _uniform(self.state, size)
 
     def permutation(self, size: int) -> np.ndarray:
         """Return 0 to size - 1, with each place, last first, swapped for one up to it."""
-        return _permutation(self._state, size)
+        return _permutation(self.state, size)
 
 
 @njit(cache=True)
@@ -48,7 +49,8 @@ def _bits(state: np.ndarray, count: int) -> int:
 
 
 @njit(cache=True)
-def _next_below(state: np.ndarray, bound: int) -> int:
+def next_below(state: np.ndarray, bound: int) -> int:
+    """Return `nextInt(bound)` inside a kernel, and advance a `JavaRandom.state`."""
     draw = _bits(state, 31)
     if bound & (bound - 1) == 0:
         return bound * draw >> 31
@@ -60,7 +62,7 @@ def _next_below(state: np.ndarray, bound: int) -> int:
 @njit(cache=True)
 def _below(state: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     for i in range(len(bounds)):
-        bounds[i] = _next_below(state, bounds[i])
+        bounds[i] = next_below(state, bounds[i])
     return bounds
 
 
@@ -76,6 +78,6 @@ def _uniform(state: np.ndarray, size: int) -> np.ndarray:
 def _permutation(state: np.ndarray, size: int) -> np.ndarray:
     order = np.arange(size)
     for last in range(size - 1, 0, -1):
-        other = _next_below(state, last + 1)
+        other = next_below(state, last + 1)
         order[last], order[other] = order[other], order[last]
     return order

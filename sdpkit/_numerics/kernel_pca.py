@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from scipy.spatial.distance import cdist
 
-from sdpkit._numerics.gaussian import TILE, rbf
 from sdpkit._numerics.points import distinct, thin
 
 MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
@@ -92,7 +92,7 @@ def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndar
 
 def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
-    return rbf(A, B, 1 / A.shape[1])
+    return np.exp(np.maximum(cdist(A, B, "sqeuclidean") / -A.shape[1], -80))
 
 
 def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
@@ -104,7 +104,7 @@ class _Kernel:
     """A table's kernel matrix, held as bands of rows that stop at the diagonal. It multiplies."""
 
     def __init__(self, rows: np.ndarray) -> None:
-        rows = np.concatenate([rows, rows[: -len(rows) % TILE]])  # whole tiles make C-ordered bands
+        rows = np.concatenate([rows, rows[: -len(rows) % 4]])  # `_add_band` takes four at a time
         self._bands = [_rbf(band, rows[:end]) for band, end in _bands(rows)]
         for band in self._bands:
             band[:, -len(band) :] /= 2  # the diagonal square is its own mirror image

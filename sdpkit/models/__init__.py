@@ -3,6 +3,7 @@
 from sdpkit.models._binned_forest import BinnedForest
 from sdpkit.models._cutoff import TopLeftCutoff
 from sdpkit.models._dsf import DSF
+from sdpkit.models._dsf_unnested import Annotate, PickAnnotated
 from sdpkit.models._elm import WeightedELM
 from sdpkit.models._gaussian import LogOddsNB
 from sdpkit.models._kstar import KStar
@@ -12,18 +13,18 @@ from sdpkit.models._mlp import MLP
 from sdpkit.models._naive_bayes import NaiveBayes
 from sdpkit.models._neighbour import NearestNeighbour
 from sdpkit.models._one_rule import OneR
-from sdpkit.models._random_forest import RandomForest
 from sdpkit.models._rbf import RBFNetwork
 from sdpkit.models._size import Size
 from sdpkit.models._stumps import BoostedStumps
 from sdpkit.models._svm import KernelSVM
-from sdpkit.models._trees import C45, PART
+from sdpkit.models._trees import C45, PART, RandomForest
 
 __all__ = [
     "C45",
     "DSF",
     "MLP",
     "PART",
+    "Annotate",
     "BinnedForest",
     "BoostedStumps",
     "KStar",
@@ -34,6 +35,7 @@ __all__ = [
     "NaiveBayes",
     "NearestNeighbour",
     "OneR",
+    "PickAnnotated",
     "RBFNetwork",
     "RandomForest",
     "Size",

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdpkit._base import BinaryClassifier
-from sdpkit._numerics.validation import rows_to_score
+from sdpkit._base import BinaryClassifier, rows_to_score
 
 
 class Classifier(BinaryClassifier):

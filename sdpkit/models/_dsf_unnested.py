@@ -15,10 +15,8 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils import check_random_state
 
 from sdpkit._base import ScoringClassifier
-from sdpkit.models._dsf import fit_picker, label_rows
-from sdpkit.reducers._genetic import FITNESS
+from sdpkit.models._dsf import NAMES, fit_picker, label_rows
 
-NAMES = list(FITNESS)
 # The columns of an annotated table.
 ROW, LABEL, HELD_OUT, METRICS = 0, 1, slice(2, 2 + len(NAMES)), slice(2 + len(NAMES), None)
 

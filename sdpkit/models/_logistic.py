@@ -5,9 +5,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdpkit._base import BinaryClassifier
+from sdpkit._base import BinaryClassifier, rows_to_score
 from sdpkit._numerics.irls import Design, probability
-from sdpkit._numerics.validation import rows_to_score
 
 
 class Logistic(BinaryClassifier):

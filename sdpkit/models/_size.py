@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from sdpkit._base import BinaryClassifier
-from sdpkit._numerics.validation import rows_to_fit, rows_to_score
+from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
 from sdpkit._settings.checks import check_count
 from sdpkit.data._size import find_size
 from sdpkit.errors import DataError

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
-from sdpkit._numerics.validation import rows_to_fit, rows_to_score
+from sdpkit._base import rows_to_fit, rows_to_score
 from sdpkit._settings.checks import check_count, check_number
 from sdpkit.reducers._base import how_many
 

@@ -10,8 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sdpkit._base import BinaryMixin, encode
-from sdpkit._numerics.validation import rows_and_labels
+from sdpkit._base import BinaryMixin, encode, rows_to_fit
 from sdpkit.errors import UsageError
 
 
@@ -29,7 +28,7 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
         """Choose at least one column, given float64 metrics and a 0/1 label."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = rows_and_labels(self, X, y)
+        metrics, labels = rows_to_fit(self, X, y)
         self.selected_ = self._select(metrics, encode(labels)[1])
         return self
 

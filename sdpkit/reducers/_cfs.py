@@ -38,7 +38,7 @@ class CFS(Selector):
 
     Attributes
     ----------
-    searched_, merit_ : the subset that the search found, before any additions, and its merit
+    searched_ : the subset that the search found, before any additions
     """
 
     def __init__(
@@ -55,7 +55,6 @@ class CFS(Selector):
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         merit = _Merit(X, y)
         self.searched_ = merit.search(self.search, self.random_state)
-        self.merit_ = merit.of_masks(np.isin([range(X.shape[1])], self.searched_))[0]
         return merit.extend(self.searched_) if self.locally_predictive else self.searched_
 
 

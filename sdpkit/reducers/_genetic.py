@@ -74,8 +74,6 @@ class GeneticSelector(Selector):
     ----------
     progress_ : ndarray of shape (generations + 1, 2)
         The best and the mean fitness of each population.
-    confusions_ : dict
-        (tn, fp, fn, tp) for each subset that was tried, by its metrics' positions.
     """
 
     def __init__(
@@ -101,23 +99,21 @@ class GeneticSelector(Selector):
         self.balance = balance
         self.random_state = random_state
 
-    def search(
-        self, bagging: Bagging, fitnesses: Sequence[str]
-    ) -> tuple[dict[str, Search], Confusions]:
+    def search(self, bagging: Bagging, fitnesses: Sequence[str]) -> dict[str, Search]:
         """Search once for each fitness function, sharing the first population and the forests."""
-        self._check(fitnesses)
+        for name in fitnesses:
+            check_choice("fitness", name, FITNESS)
+        check_count("pool", self.pool, 2)
+        check_count("generations", self.generations, 0)
+        check_count("elite", self.elite, 0, self.pool)
+        check_number("crossover", self.crossover, most=1)
+        check_number("mutation", self.mutation, most=1)
         confusions = Confusions(bagging.draw(self.n_estimators))
-        found = {name: self._evolve(confusions, name, bagging.seed) for name in fitnesses}
-        return found, confusions
+        return {name: self._evolve(confusions, name, bagging.seed) for name in fitnesses}
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         bagging = Bagging(X, y, self.balance, self.random_state)
-        found, confusions = self.search(bagging, [self.fitness])
-        mask, self.progress_ = found[self.fitness]
-        self.confusions_ = {
-            tuple(np.flatnonzero(np.frombuffer(key, bool)).tolist()): tuple(counts.tolist())
-            for key, counts in confusions.stored.items()
-        }
+        mask, self.progress_ = self.search(bagging, [self.fitness])[self.fitness]
         return np.flatnonzero(mask).tolist()
 
     def _evolve(self, confusions: Confusions, name: str, seed: int) -> Search:
@@ -143,15 +139,6 @@ class GeneticSelector(Selector):
         children = pairs.reshape(-1, metrics)[: self.pool - self.elite]
         children ^= random.random(children.shape) < self.mutation
         return np.concatenate([masks[np.argsort(-fitness, kind="stable")[: self.elite]], children])
-
-    def _check(self, fitnesses: Sequence[str]) -> None:
-        for name in fitnesses:
-            check_choice("fitness", name, FITNESS)
-        check_count("pool", self.pool, 2)
-        check_count("generations", self.generations, 0)
-        check_count("elite", self.elite, 0, self.pool)
-        check_number("crossover", self.crossover, most=1)
-        check_number("mutation", self.mutation, most=1)
 
 
 def _parents(weights: np.ndarray, first_draws: np.ndarray, second_draws: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from sdpkit._base import rows_to_fit, rows_to_score
 from sdpkit._numerics.kernel_pca import kernel_pca
 from sdpkit._numerics.medoids import shares
-from sdpkit._numerics.validation import rows_to_fit, rows_to_score
 from sdpkit.reducers._base import how_many
 
 

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import column_or_1d
 
-from sdpkit._base import BinaryClassifier
+from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
 from sdpkit._numerics.points import distinct
 from sdpkit._numerics.scaling import Scaling
-from sdpkit._numerics.validation import rows_and_labels, rows_to_score
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._labels import UNLABELLED, encode_partial, is_labelled
 
@@ -52,7 +51,7 @@ class Learner(BinaryClassifier):
     scale: str | None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = rows_and_labels(self, X, y)
+        metrics, labels = rows_to_fit(self, X, y)
         self.classes_, codes = encode_partial(labels)
         self._scaling = Scaling(self.scale, metrics)
         points, point_of = distinct(self._scaling(metrics))

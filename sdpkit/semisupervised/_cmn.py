@@ -7,11 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse.linalg import LinearOperator, cg
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 
-from sdpkit._numerics.gaussian import rbf
 from sdpkit._numerics.neighbours import nearest, neighbour_graph
 from sdpkit._numerics.points import locate, thin
 from sdpkit._settings.checks import check_count, check_number
@@ -79,7 +78,7 @@ class CMN(OddsLearner):
         neighbours = root if self.n_neighbors == "sqrt" else self.n_neighbors
         self._neighbours = int(neighbours or SPARSE_NEIGHBOURS)
         if self.n_neighbors is None and len(rows.points) <= DENSE_POINTS:
-            graph = rbf(rows.points, rows.points, 1 / self.sigma_**2, FAINTEST)
+            graph = self._weigh(cdist(rows.points, rows.points, "sqeuclidean"))
         else:
             graph = neighbour_graph(rows.points, self._neighbours)
             graph.data = self._weigh(graph.data)

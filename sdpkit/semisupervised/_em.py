@@ -16,8 +16,7 @@ class EMSemi(OddsLearner):
 
     Parameters
     ----------
-    covariance : "diagonal", "full" or "tied"
-        "tied" is one full matrix for both classes.
+    covariance : "diagonal" or "full"
     ridge : float
         Added to each variance. The default suits z-scores, and keeps a few labelled rows from
         giving their class too narrow a shape.
@@ -54,7 +53,7 @@ class EMSemi(OddsLearner):
         self.scale = scale
 
     def _learn(self, rows: Tally) -> None:
-        check_choice("covariance", self.covariance, ["diagonal", "full", "tied"])
+        check_choice("covariance", self.covariance, ["diagonal", "full"])
         check_number("ridge", self.ridge, zero=False)
         check_count("max_iter", self.max_iter, 0)
         check_number("tol", self.tol)
@@ -80,8 +79,6 @@ class EMSemi(OddsLearner):
             self.covariances_ = (weights[:, None] @ centred**2)[:, 0] + self.ridge
             return
         scatter = (centred * weights[:, :, None]).mT @ centred
-        if self.covariance == "tied":
-            scatter[:] = np.average(scatter, axis=0, weights=self.priors_)
         self.covariances_ = scatter + self.ridge * np.eye(points.shape[1])
 
     def _log_joint(self, points: np.ndarray) -> np.ndarray:

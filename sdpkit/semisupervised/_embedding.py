@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from sdpkit._base import rows_to_fit, rows_to_score
 from sdpkit._numerics.neighbours import nearest
 from sdpkit._numerics.paths import path_distances
 from sdpkit._numerics.points import distinct, thin
 from sdpkit._numerics.scaling import Scaling
-from sdpkit._numerics.validation import rows_to_fit, rows_to_score
 from sdpkit._settings.checks import check_count, check_number
 
 
@@ -32,14 +32,12 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         rho: float = 0.0,
         *,
         n_neighbors: int | None = None,
-        sigma: float | None = None,
         delta: float = 0.1,
         max_points: int = 1500,
         scale: str | None = "log",
     ) -> None:
         self.rho = rho
         self.n_neighbors = n_neighbors
-        self.sigma = sigma
         self.delta = delta
         self.max_points = max_points
         self.scale = scale
@@ -62,18 +60,15 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Return the map to coordinates, fitted to scaled points that each hold `counts` rows."""
         check_number("rho", self.rho, also=[np.inf])
         check_count("n_neighbors", self.n_neighbors, also=[None])
-        check_number("sigma", self.sigma, zero=False, also=[None])
         check_number("delta", self.delta, most=1)
         check_count("max_points", self.max_points, 2)
-        if self.rho == 0 and self.n_neighbors is None and self.sigma is None:
+        if self.rho == 0 and self.n_neighbors is None:
             return _Projection(points, counts, self.delta)
         landmarks = points[thin(len(points), self.max_points)]
         counts = np.bincount(nearest(points, landmarks, 1)[1][:, 0], counts, len(landmarks))
         squares = path_distances(landmarks, self.rho, self.n_neighbors) ** 2
         apart = np.isinf(squares)
         squares[apart] = 2 * squares[~apart].max()
-        if self.sigma is not None:
-            squares = -2 * np.expm1(-squares / (2 * self.sigma**2))
         return _Landmarks(landmarks, counts, squares, self.delta)
 
 

@@ -65,8 +65,8 @@ class GradientTSVM(Learner):
 class LDS(GradientTSVM):
     """Low-density separation: a `GradientTSVM` on a `PathEmbedding` of all the rows.
 
-    A row marked -1 is unlabelled. With `rho` = 0, all pairs joined and no `sigma`, the embedding
-    is exactly PCA, at any size. Otherwise it is built on the distinct rows, and two approximations
+    A row marked -1 is unlabelled. With `rho` = 0 and all pairs joined, the embedding is
+    exactly PCA, at any size. Otherwise it is built on the distinct rows, and two approximations
     apply: beyond `max_points` of them an evenly spread sample is embedded, and any other row, new
     ones included, takes the coordinates of the nearest embedded one.
 
@@ -78,8 +78,6 @@ class LDS(GradientTSVM):
     n_neighbors : int, optional
         Join each distinct row to this many neighbours, not to all. Two that no path joins get
         twice the largest squared distance.
-    sigma : float, optional
-        The width of a Gaussian kernel to put the path distances through before MDS.
     delta : float
         MDS stops at the first eigenvalue below this share of the largest that also has less than
         this share of their sum after it.
@@ -107,7 +105,6 @@ class LDS(GradientTSVM):
         rho: float = 0.0,
         *,
         n_neighbors: int | None = None,
-        sigma: float | None = None,
         delta: float = 0.1,
         C: float = 0.1,
         max_points: int = 1500,
@@ -116,7 +113,6 @@ class LDS(GradientTSVM):
         super().__init__(C=C, scale=scale)
         self.rho = rho
         self.n_neighbors = n_neighbors
-        self.sigma = sigma
         self.delta = delta
         self.max_points = max_points
 
