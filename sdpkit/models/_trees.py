@@ -378,8 +378,8 @@ def _grow_random(
                     rest, on_right = total - held, defective - on_left
                     after = logs[on_left] + logs[held - on_left] - logs[held]
                     after = after + logs[on_right] + logs[rest - on_right] - logs[rest]
-                    if (found := before + after / scale) > gain:
-                        gain, cut, below = found, start + i + 1, (held, on_left)
+                    if before + after / scale > gain:
+                        gain, cut, below = before + after / scale, start + i + 1, (held, on_left)
             if gain > TIE and (gain > best or (gain == best and metric < node.metric)):
                 best, node.metric, middle, left = gain, metric, cut, below
             if best and tried + 1 >= tries:
