@@ -20,12 +20,10 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from sdpkit._numerics import mic
-from sdpkit._numerics.kernel_pca import kernel_pca
 from sdpkit.data import fetch, load
 from sdpkit.reducers._hfdra import HFDRA
-from sdpkit.reducers._kpca import KPCA
-from sdpkit.reducers._ranked import TopIG
-from sdpkit.reducers._relieff import ReliefF
+from sdpkit.reducers._kpca import KPCA, kernel_pca
+from sdpkit.reducers._ranked import ReliefF, TopIG
 from sdpkit.samplers import Smote
 
 PEERS = Path(__file__).parent / "peers"

@@ -1,12 +1,13 @@
-"""What every two-class estimator shares: its labels, and predictions from its scores."""
+"""What the estimators share: their input, which class is defective, and predictions from scores."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -32,6 +33,73 @@ class BinaryMixin:
         return tags
 
 
+class BinaryClassifier(BinaryMixin, ClassifierMixin, BaseEstimator):
+    """A classifier that thinks in clean (0) and defective (1), and answers in the user's labels.
+
+    scikit-learn sorts `classes_`, and reads a high `decision_function` as the later class. Of
+    "buggy" and "clean", that is the clean one, so this class turns the scores round. A subclass has
+
+    - `_fit(X, y)`, which gets float64 metrics, which may be the caller's own, and a 0/1 label;
+    - `_decision(X)`, which is above 0 for a row that it flags, or `_support(X)`, each row's weight
+      for the clean and the defective class on any scale, or both.
+
+    One that needs the frame itself replaces `fit`, where it calls `y = self._encode(y)`, and
+    `decision_function`, where it returns `self._oriented(scores)`. Fitted attributes put the clean
+    class first unless they say otherwise. Labels that the loader could not read are refused.
+    """
+
+    _needs_defective = True
+    _flags_ties = False  # of `_support`; a `_decision` of 0 is never flagged
+    _sign = 1  # -1 if the defective class is the first of `classes_`
+    _fit: Any
+    _decision: Any
+    _support: Any
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        metrics, labels = rows_to_fit(self, X, y)
+        self._fit(metrics, self._encode(labels))
+        return self
+
+    @available_if(lambda self: hasattr(self, "_decision"))
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return a score for each row, which is above 0 if `classes_[1]` is predicted."""
+        return self._oriented(self._decision(rows_to_score(self, X)))
+
+    @available_if(lambda self: hasattr(self, "_support"))
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        support = self._support(rows_to_score(self, X))[:, :: self._sign]
+        total = support.sum(axis=1, keepdims=True)
+        return np.divide(support, total, out=np.full(support.shape, 0.5), where=total > 0)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        if (scores := scores_of(self, X)).ndim == 1:
+            return self.classes_[(scores > 0).astype(int)]
+        clean, defective = scores.T[:: self._sign]
+        flagged = defective >= clean if self._flags_ties else defective > clean
+        return self.classes_[:: self._sign][flagged.astype(int)]
+
+    def _encode(self, y: np.ndarray) -> np.ndarray:
+        """Note `classes_` and which is defective, and return `y` as 0 or 1."""
+        classes, codes = encode(y, strict=self._needs_defective)
+        self.classes_, self._sign = np.sort(classes), 1 if classes[0] < classes[1] else -1
+        return codes
+
+    def _oriented(self, scores: np.ndarray) -> np.ndarray:
+        """Turn scores of a defect into those of `classes_[1]`. A 0 stays on the clean side."""
+        return scores if self._sign > 0 else np.where(scores == 0, np.finfo(float).tiny, -scores)
+
+
+class EvenClassifier(BinaryClassifier):
+    """A `BinaryClassifier` that learns both classes alike, and so takes any two labels.
+
+    As in Weka, the defective class wins a tie of probabilities.
+    """
+
+    _needs_defective = False
+    _flags_ties = True
+
+
 class ScoringClassifier(ClassifierMixin, BaseEstimator):
     """Predict by `decision_function` or, if there is none, by `predict_proba`."""
 
@@ -48,32 +116,23 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[(lead >= 0 if self._second_wins_ties else lead > 0).astype(int)]
 
 
-class BinaryClassifier(BinaryMixin, ScoringClassifier):
-    """A `ScoringClassifier` for two classes."""
-
-    def _training_rows(self, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Note the metrics and `classes_`, and return `X` as an array and `y` as 0 or 1."""
-        metrics, labels = rows_to_fit(self, X, y)
-        self.classes_, codes = encode(labels)
-        return metrics, codes
-
-
 def scores_of(classifier: Any, X: ArrayLike) -> np.ndarray:
     """Return any classifier's `decision_function` or, if it has none, its `predict_proba`."""
     return (getattr(classifier, "decision_function", None) or classifier.predict_proba)(X)
 
 
-def classes_of(y: np.ndarray) -> np.ndarray:
-    """Return the classes in sorted order, if there are two or more."""
+def encode(y: np.ndarray, *, strict: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """Return the clean and the defective class, as the loader finds them, and `y` as 0 or 1.
+
+    Labels that it could not read are refused if `strict`. Otherwise the rarer class, or on a tie
+    the first row's, takes the defective one's place, so that no result depends on their names.
+    """
     if y.dtype.kind not in "biu":  # these always pass, and the check is slow
         check_classification_targets(y)
-    if len(classes := np.unique(y)) == 1:
+    classes, _ = np.unique(y, return_counts=True)
+    if len(classes) == 1:
         raise DataError(f"Cannot learn from one class: all {len(y)} rows are of class {y[0]}.")
-    return classes
-
-
-def encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the two classes in sorted order, and `y` as 0 for the first and 1 for the second."""
-    if len(classes := classes_of(y)) > 2:
+    if len(classes) > 2:
         raise DataError(f"Only binary classification is supported; y has {len(classes)} classes.")
-    return classes, (y == classes[1]).astype(np.int64)
+    defective = classes[1]
+    return classes[:: 1 if defective == classes[1] else -1], (y == defective).astype(np.int64)

@@ -3,7 +3,7 @@
 # usage: weka_run.sh WEKA_JAR DATASETS [OUT [CM1,KC3,...]]
 # WEKA_JAR is a class path. Append the jars of Weka's RBFNetwork, attributeSelectionSearchMethods
 # and PSOSearch packages if you have them. Without them RBF is skipped, and the GA and PSO
-# subsets are read from tests/reference/multifilter-mlp/cfs_subsets.csv.
+# subsets are read from tests/reference/multifilter-mlp/cfs_subsets.csv, if it has them.
 set -eu
 [ $# -ge 2 ] || { sed -n 3p "$0" >&2; exit 2; }
 here=$(dirname "$0")

@@ -117,7 +117,7 @@ def _irls(
         for j in range(rank):
             for i in range(n):
                 weighted[j, i] = basis[j, i] * weight[i]
-        beta += _solve(np.dot(weighted, basis.T), np.dot(basis, pull))
+        beta += solve_symmetric(np.dot(weighted, basis.T), np.dot(basis, pull))
         log_odds = np.dot(beta, basis)
         odds, deviance = _odds(log_odds), 0.0
         for i in range(n):
@@ -133,15 +133,15 @@ def _irls(
 
 
 @njit(cache=True, error_model="numpy")
-def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """Solve a positive semi-definite system in place.
+def solve_symmetric(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Solve in place, by elimination on the upper triangle, in the order of the rows.
 
     Under separation the weights of a whole direction can vanish. No step is then taken along it,
     where a library solver would raise.
     """
     size, diagonal = len(vector), np.diag(matrix)
     for j in range(size):
-        if matrix[j, j] <= 4 * EPSILON * diagonal[j]:
+        if diagonal[j] > 0 and matrix[j, j] <= 4 * EPSILON * diagonal[j]:
             matrix[j, j] = np.inf
         for i in range(j + 1, size):
             factor = matrix[j, i] / matrix[j, j]

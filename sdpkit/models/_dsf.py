@@ -1,6 +1,6 @@
 """Dynamic selection of the fitness function: an SVC picks one model for each module."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,8 +76,7 @@ class DSF(BinaryClassifier):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, y = self._training_rows(X, y)
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         search = self.search or GeneticSelector()
         bagging = Bagging(X, y, search.balance, self.random_state)
         found = search.search(bagging, NAMES)
@@ -91,7 +90,6 @@ class DSF(BinaryClassifier):
         positions, fallback = label_rows(self.held_out_, y)
         self.labels_, self.fallback_ = np.array(NAMES)[positions], NAMES[fallback]
         self.picker_ = fit_picker(self.picker, X, positions)
-        return self
 
     def pick(self, X: ArrayLike) -> np.ndarray:
         """Return the name of the member that is picked for each row."""
@@ -104,8 +102,7 @@ class DSF(BinaryClassifier):
         columns = {name: each.predict_proba(metrics)[:, 1] for name, each in self.members_.items()}
         return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        X = rows_to_score(self, X)
+    def _support(self, X: np.ndarray) -> np.ndarray:
         picks, support = self.picker_.predict(X), np.empty((len(X), 2))
         for position, member in enumerate(self.members_.values()):
             support[picks == position] = member.predict_proba(X[picks == position])

@@ -5,7 +5,7 @@ afterwards. So `Annotate` must be fitted on all rows, and `PickAnnotated` then r
 """
 
 import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils import check_random_state
 
-from sdpkit._base import ScoringClassifier
+from sdpkit._base import BinaryClassifier, encode
 from sdpkit.models._dsf import NAMES, fit_picker, label_rows
 
 # The columns of an annotated table.
@@ -40,7 +40,7 @@ class Annotate(BaseEstimator):
 
     def fit_transform(self, X: ArrayLike, y: np.ndarray) -> np.ndarray:
         metrics, random = np.asarray(X, np.float64), check_random_state(self.random_state)
-        splitter = copy.copy(self.cv)
+        y, splitter = encode(np.asarray(y))[1], copy.copy(self.cv)
         splitter.random_state = self.random_state  # as the fold loop's, so the folds are the same
         folds = list(splitter.split(metrics, y))
         self.masks_, self.progress_, held_out = {}, {}, np.empty((len(y), len(NAMES)))
@@ -57,7 +57,7 @@ class Annotate(BaseEstimator):
         return np.column_stack([np.arange(len(y)), positions, held_out, metrics])
 
 
-class PickAnnotated(ScoringClassifier):
+class PickAnnotated(BinaryClassifier):
     """Learn an annotated table's labels, and score a row by the picked held-out probability.
 
     Parameters
@@ -70,13 +70,11 @@ class PickAnnotated(ScoringClassifier):
     def __init__(self, picker: Any = None) -> None:
         self.picker = picker
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         _, once, counts = np.unique(X[:, ROW], return_index=True, return_counts=True)
         weights = {"sample_weight": counts} if counts.max() > 1 else {}
         labels = X[once, LABEL].astype(int)
         self.picker_ = fit_picker(self.picker, X[once, METRICS], labels, **weights)
-        self.classes_ = np.array([0, 1])
-        return self
 
     def pick(self, X: np.ndarray) -> np.ndarray:
         return np.array(NAMES)[self.picker_.predict(X[:, METRICS])]
@@ -84,6 +82,6 @@ class PickAnnotated(ScoringClassifier):
     def member_proba(self, X: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(X[:, HELD_OUT], columns=NAMES)
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+    def _support(self, X: np.ndarray) -> np.ndarray:
         picked = X[:, HELD_OUT][np.arange(len(X)), self.picker_.predict(X[:, METRICS])]
         return np.column_stack([1 - picked, picked])

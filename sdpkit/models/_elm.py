@@ -5,11 +5,11 @@ from scipy.linalg import solve
 from scipy.special import expit
 from sklearn.utils import check_random_state
 
+from sdpkit._base import EvenClassifier
 from sdpkit._settings.checks import check_count, check_number
-from sdpkit.models._base import Classifier
 
 
-class WeightedELM(Classifier):
+class WeightedELM(EvenClassifier):
     """Ridge regression to ±1 on random sigmoid units, in which both classes weigh the same.
 
     With H the units' outputs and W the row weights, n / (2 × class size), the coefficients are

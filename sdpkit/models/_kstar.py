@@ -3,14 +3,14 @@
 import numpy as np
 from numba import njit
 
+from sdpkit._base import EvenClassifier
 from sdpkit._settings.checks import check_number
-from sdpkit.models._base import Classifier
 
 LOWEST_SCALE, TOLERANCE = 0.005, 0.01
 MOST_METRICS = 64  # with more, plain products would underflow for most rows
 
 
-class KStar(Classifier):
+class KStar(EvenClassifier):
     """Sum, over a class's training rows, the product over the metrics of s exp(-2 s distance).
 
     For each metric and test value, the scale s is found by bisection so that the effective number

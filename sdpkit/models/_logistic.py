@@ -1,21 +1,25 @@
-"""Logistic regression that agrees with R's `glm`, also where the data is separable."""
+"""Logistic regression that agrees with R's `glm`, and a cut-off for its probabilities."""
 
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.metrics import auc, roc_curve
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit._base import BinaryClassifier, rows_to_score
+from sdpkit._base import EvenClassifier
 from sdpkit._numerics.irls import Design, probability
 
 
-class Logistic(BinaryClassifier):
+class Logistic(EvenClassifier):
     """Unpenalised logistic regression with an intercept. Metrics need no scaling.
 
     Attributes
     ----------
     coef_, intercept_ : ndarray of shape (1, n_features) and (1,)
-        A metric that depends linearly on earlier ones has the coefficient 0.
+        A metric that depends linearly on earlier ones has the coefficient 0. They give the log
+        odds of `classes_[1]`, as in scikit-learn.
     deviance_ : float
     rank_ : int
         The number of independent terms, the intercept included.
@@ -25,20 +29,62 @@ class Logistic(BinaryClassifier):
         Predictions are finite either way.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, codes = self._training_rows(X, y)
-        fit = Design(metrics, codes).fit(range(self.n_features_in_))
-        self.intercept_, self.coef_ = fit.coefficients[:1], fit.coefficients[None, 1:]
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        fit = Design(X, y).fit(range(X.shape[1]))
+        terms = self._sign * fit.coefficients
+        self.intercept_, self.coef_ = terms[:1], terms[None, 1:]
         self.deviance_, self.rank_ = fit.deviance, fit.rank
         self.n_iter_, self.converged_ = fit.iterations, fit.converged
+
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        # Not a matrix product: BLAS can round equal rows differently, which would break ties.
+        return self._sign * ((X * self.coef_).sum(axis=1) + self.intercept_)
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        defective = probability(self._decision(X))
+        return np.column_stack([1 - defective, defective])
+
+
+class TopLeftCutoff(MetaEstimatorMixin, EvenClassifier):
+    """Predict defective above the cut-off that minimises (1 - TPR)² + FPR² on the training rows.
+
+    The cut-off lies midway between two adjacent fitted probabilities; the lowest wins a tie.
+    It suits models that do not memorise their training rows. For a forest, use scikit-learn's
+    `TunedThresholdClassifierCV`.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`, default `Logistic()`
+
+    Attributes
+    ----------
+    estimator_ : the fitted classifier
+    cutoff_ : float
+        A probability of a defect, or -1 if flagging every row is best.
+    train_auc_ : float
+        The area under the training ROC curve.
+    """
+
+    def __init__(self, estimator: BaseEstimator | None = None) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        _, labels = validate_data(self, X, y, ensure_all_finite=False)
+        codes = self._encode(labels)
+        estimator = Logistic() if self.estimator is None else clone(self.estimator)
+        self.estimator_ = estimator.fit(X, labels)
+        fpr, tpr, lowest_flagged = roc_curve(codes, self._risk(X), drop_intermediate=False)
+        distance = np.round((1 - tpr) ** 2 + fpr**2, 14)
+        best = np.flatnonzero(distance == distance.min())[-1]
+        around = lowest_flagged[best : best + 2]
+        self.cutoff_ = float(around.mean()) if len(around) == 2 else -1.0
+        self.train_auc_ = auc(fpr, tpr)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Return the log odds of the second class."""
-        metrics = rows_to_score(self, X)
-        # Not a matrix product: BLAS can round equal rows differently, which would break ties.
-        return (metrics * self.coef_).sum(axis=1) + self.intercept_
+        """Return how far the probability of `classes_[1]` lies beyond the cut-off."""
+        check_is_fitted(self)
+        return self._oriented(self._risk(X) - self.cutoff_)
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        second = probability(self.decision_function(X))
-        return np.column_stack([1 - second, second])
+    def _risk(self, X: ArrayLike) -> np.ndarray:
+        return self.estimator_.predict_proba(X)[:, :: self._sign][:, 1]

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numba import njit
 from scipy.special import expit
 
-from sdpkit._numerics import backpropagation
+from sdpkit._base import EvenClassifier
 from sdpkit._numerics.java import JavaRandom
 from sdpkit._settings.checks import check_count, check_number
-from sdpkit.models._base import Classifier
+
+CUT_OFF = -45  # a unit whose input is lower gives exactly 0
 
 
-class MLP(Classifier):
+class MLP(EvenClassifier):
     """Sigmoid layers, trained row by row by backpropagation of the squared error, with momentum.
 
     Metrics are scaled to [-1, 1] by their training ranges. There is an output for each class, and
@@ -56,29 +58,72 @@ class MLP(Classifier):
         self.layers_ = [X.shape[1], *hidden, 2]
         random = JavaRandom(self.random_state)
         order = random.permutation(len(y))
-        self.weights_ = backpropagation.train(
-            _first_weights(self.layers_, random),
-            ((X - self.centre_) / self.radius_)[order],
-            np.column_stack([y, 1 - y])[order],  # the defective output comes first
-            self.learning_rate,
-            self.momentum,
-            self.epochs,
-        )
+        packed = np.zeros((len(hidden) + 1, max(self.layers_) + 1, max(self.layers_[1:])))
+        shapes = enumerate(pairwise(self.layers_))
+        self.weights_ = [packed[k, : sources + 1, :units] for k, (sources, units) in shapes]
+        _draw_weights(self.weights_, random)
+        rows = ((X - self.centre_) / self.radius_)[order]
+        targets = np.column_stack([y, 1 - y])[order]  # the defective output comes first
+        settings = float(self.learning_rate), float(self.momentum), int(self.epochs)
+        _train(packed, np.array(self.layers_), rows, targets, *settings)
 
     def _support(self, X: np.ndarray) -> np.ndarray:
         values = (X - self.centre_) / self.radius_
         for layer in self.weights_:
             # Not a matrix product: BLAS can round equal rows differently, which would break ties.
             sums = layer[0] + np.einsum("rs,su->ru", values, layer[1:])
-            values = expit(sums) * (sums >= backpropagation.CUT_OFF)
+            values = expit(sums) * (sums >= CUT_OFF)
         return values[:, ::-1]
 
 
-def _first_weights(layers: list[int], random: JavaRandom) -> list[np.ndarray]:
-    """Draw weights from -0.05 to 0.05, in the order in which Weka wires its units."""
-    weights = [np.empty((sources + 1, units)) for sources, units in pairwise(layers)]
+def _draw_weights(weights: list[np.ndarray], random: JavaRandom) -> None:
+    """Fill the layers with draws from -0.05 to 0.05, in the order in which Weka wires its units."""
     first, last = weights[0], weights[-1]
     places = [last[0], first[0], *(middle.T for middle in weights[1:-1]), first[1:], last[1:]]
     for place in places if len(weights) > 1 else [last]:
         place[...] = 0.1 * random.uniform(place.size).reshape(place.shape) - 0.05
-    return weights
+
+
+@njit(cache=True, error_model="numpy")
+def _train(
+    weights: np.ndarray,
+    layers: np.ndarray,
+    X: np.ndarray,
+    targets: np.ndarray,
+    rate: float,
+    momentum: float,
+    epochs: int,
+) -> None:
+    """Make `epochs` passes over the rows in their order. The layers lie in one padded array.
+
+    All of a row's deltas use the old weights. Each weight then moves by rate * delta * input plus
+    momentum times its last move. It does so while the next row goes forward, which saves a pass.
+    """
+    depth, lines, width = weights.shape
+    values, earlier = np.ones((depth + 1, lines)), np.ones((depth + 1, lines))  # 0 feeds the bias
+    moves, deltas, sums = np.zeros(weights.shape), np.zeros((depth, width)), np.zeros(width)
+    for step in range(epochs * len(X) + 1):  # one more, to make the last moves
+        row, values, earlier = step % len(X), earlier, values
+        for j in range(layers[0]):
+            values[0, j + 1] = X[row, j]
+        for k in range(depth):
+            units = layers[k + 1]
+            for source in range(layers[k] + 1):
+                value, push = values[k, source], rate * earlier[k, source]
+                for unit in range(units):
+                    move = deltas[k, unit] * push + momentum * moves[k, source, unit]
+                    weight = weights[k, source, unit] + move
+                    moves[k, source, unit], weights[k, source, unit] = move, weight
+                    sums[unit] += value * weight
+            for unit in range(units):
+                net, sums[unit] = sums[unit], 0
+                values[k + 1, unit + 1] = 0 if net < CUT_OFF else 1 / (1 + np.exp(-net))
+        for unit in range(layers[depth]):
+            value = values[depth, unit + 1]
+            deltas[depth - 1, unit] = (targets[row, unit] - value) * value * (1 - value)
+        for k in range(depth - 1, 0, -1):
+            for source in range(layers[k]):
+                error, value = 0.0, values[k, source + 1]
+                for unit in range(layers[k + 1]):
+                    error += deltas[k, unit] * weights[k, source + 1, unit]
+                deltas[k - 1, source] = error * value * (1 - value)

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from sdpkit.models._base import Classifier
+from sdpkit._base import EvenClassifier
 
 
-class NearestNeighbour(Classifier):
+class NearestNeighbour(EvenClassifier):
     """One nearest neighbour, by Euclidean distance on metrics scaled to their training ranges.
 
     All rows that tie for nearest vote, and each class starts with 1 / n of a vote.

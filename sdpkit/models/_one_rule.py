@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
+from sdpkit._base import EvenClassifier
 from sdpkit._settings.checks import check_count
-from sdpkit.models._base import Classifier
 
 
-class OneR(Classifier):
+class OneR(EvenClassifier):
     """Cut one metric into buckets, and predict each bucket's majority. Scores are 0 or 1.
 
     From the lowest value up, a bucket grows until its majority has `min_bucket` rows and the next

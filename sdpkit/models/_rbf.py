@@ -7,12 +7,12 @@ from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 
+from sdpkit._base import EvenClassifier
 from sdpkit._numerics.scaling import Scaling
 from sdpkit._settings.checks import check_count, check_number
-from sdpkit.models._base import Classifier
 
 
-class RBFNetwork(Classifier):
+class RBFNetwork(EvenClassifier):
     """Gaussian units feeding a sigmoid output for each class, all fitted together.
 
     Metrics are scaled to their training ranges. The units start at the centres of k-means.
@@ -54,7 +54,8 @@ class RBFNetwork(Classifier):
         return _forward(self.parameters_, X, (X**2).sum(axis=1))[2].T
 
 
-_OPTIONS = {"maxiter": 1000, "maxcor": 20, "ftol": 1e-7}
+# The loss has long, flat valleys. Short of their end, rounding would decide where a fit stops.
+_OPTIONS = {"maxiter": 3000, "maxcor": 40, "ftol": 1e-14, "gtol": 1e-8}
 
 
 def _forward(parameters: np.ndarray, X: np.ndarray, norms: np.ndarray) -> tuple[np.ndarray, ...]:

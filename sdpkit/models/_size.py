@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
+from sdpkit._base import BinaryClassifier, rows_to_fit
 from sdpkit._settings.checks import check_count
+from sdpkit.data._labels import UNLABELLED
 from sdpkit.data._size import find_size
 from sdpkit.errors import DataError
 
@@ -15,7 +16,7 @@ from sdpkit.errors import DataError
 class Size(BinaryClassifier):
     """Rank modules by size alone, and flag those beyond the training median.
 
-    If `y` has two classes, a flagged module gets the later one. Otherwise they are 0 and 1.
+    It learns nothing from `y` but the names of its two classes. Without two, they are 0 and 1.
 
     Parameters
     ----------
@@ -38,12 +39,12 @@ class Size(BinaryClassifier):
         self.column_ = names.index(metric) if isinstance(metric, str) else metric
         self.median_ = np.median(metrics[:, self.column_])
         found = set(np.ravel([] if y is None else y).tolist())
-        self.classes_ = np.array(sorted(found) if len(found) == 2 else [0, 1])
+        found -= {UNLABELLED, str(UNLABELLED)} if len(found) > 2 else set()
+        self._encode(np.array(list(found) if len(found) == 2 else [0, 1]))
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        size = rows_to_score(self, X)[:, self.column_]
-        return size - self.median_ if self.largest_first else self.median_ - size
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        return (X[:, self.column_] - self.median_) * (1 if self.largest_first else -1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,18 +1,22 @@
-"""The support vector machine with an RBF kernel."""
+"""scikit-learn's support vector machines, on scaled metrics."""
 
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import unique_labels
 
-from sdpkit._base import ScoringClassifier, classes_of, rows_to_fit, rows_to_score
+from sdpkit._base import EvenClassifier, rows_to_fit, rows_to_score
 from sdpkit._numerics.scaling import Scaling
 from sdpkit._settings.checks import check_number
 from sdpkit.errors import DataError
 
 
-class KernelSVM(ScoringClassifier):
+class KernelSVM(EvenClassifier):
     """scikit-learn's `SVC` with its RBF kernel, on scaled metrics, for any number of classes.
 
     Parameters
@@ -24,7 +28,7 @@ class KernelSVM(ScoringClassifier):
 
     Attributes
     ----------
-    estimator_ : the fitted `SVC`
+    estimator_ : the fitted `SVC`, whose classes are 0 and 1 if there are two
     """
 
     def __init__(
@@ -41,15 +45,47 @@ class KernelSVM(ScoringClassifier):
         costs = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
         if costs.shape != labels.shape or not (costs.min() >= 0 and 0 < costs.max() < np.inf):
             raise DataError("sample_weight must hold a weight from 0 for each row, not all zero.")
-        self.classes_ = classes_of(labels[costs > 0])
         self._scaling = Scaling(self.scale, metrics)
         rows = self._scaling(metrics)
         if not np.isfinite([spread := rows.var(), 1 / (spread or 1)]).all():
             raise DataError('The metrics are too large or too small to square. Try scale="minmax".')
-        kept, svm = costs > 0, SVC(C=self.C, gamma=self.gamma)
-        self.estimator_ = svm.fit(rows[kept], labels[kept], costs[kept])
+        rows, labels, costs = rows[costs > 0], labels[costs > 0], costs[costs > 0]
+        self.classes_, self._sign = unique_labels(labels), 1
+        codes = labels if len(self.classes_) > 2 else self._encode(labels)
+        self.estimator_ = SVC(C=self.C, gamma=self.gamma).fit(rows, codes, costs)
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        metrics = rows_to_score(self, X)
-        return self.estimator_.decision_function(self._scaling(metrics))
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        if len(getattr(self, "classes_", ())) <= 2:
+            return super().predict(X)
+        return self.estimator_.predict(self._scaling(rows_to_score(self, X)))
+
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        return self.estimator_.decision_function(self._scaling(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = True
+        return tags
+
+
+class LinearSVM(EvenClassifier):
+    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
+
+    Attributes
+    ----------
+    estimator_ : the fitted pipeline, whose `decision_function` gives a ranking
+    """
+
+    def __init__(self, *, C: float = 1.0) -> None:
+        self.C = C
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        check_number("C", self.C, zero=False)
+        self.estimator_ = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=self.C)).fit(X, y)
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        # The SVC's own `predict` would visit every support vector for every row.
+        scaler, svm = self.estimator_
+        side = np.vecdot(np.asarray(scaler.transform(X)), svm.coef_[0]) + svm.intercept_
+        return np.column_stack([side < 0, side >= 0]).astype(float)

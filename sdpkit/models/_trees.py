@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 from scipy.special import xlogy
 
+from sdpkit._base import EvenClassifier
 from sdpkit._numerics.java import JavaRandom, next_below
 from sdpkit._settings.checks import check_count
-from sdpkit.models._base import Classifier
 
 LEAF = -1
 NODE = np.dtype(
@@ -36,7 +36,7 @@ class Table(NamedTuple):
     logs: np.ndarray
 
 
-class C45(Classifier):
+class C45(EvenClassifier):
     """A C4.5 tree with the settings of Weka's J48. Scores are the class shares of a leaf.
 
     Each metric offers its cut of highest information gain, less a charge for the number of cuts
@@ -92,24 +92,38 @@ class PART(C45):
         self.nodes_ = np.concatenate(found)
 
 
-class RandomForest(Classifier):
+class RandomForest(EvenClassifier):
     """Weka's random forest, draw for draw: unpruned entropy trees on bootstrap samples.
 
-    A node tries floor(log2 d) + 1 of the d metrics, and more until one has any information gain.
     A score is the mean of the trees' leaf shares. As in Weka, a tree's draws also depend on the
     digits of one of its rows, so other units give another forest.
+
+    Parameters
+    ----------
+    max_features : how many of the d metrics a node tries; more if none of those has any gain
+        None is floor(log2 d) + 1. With "all" the forest is one of bagged trees.
 
     Attributes
     ----------
     trees_ : each tree's nodes, as for `C45`
     """
 
-    def __init__(self, n_estimators: int = 100, *, random_state: int | None = 1) -> None:
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        max_features: int | str | None = None,
+        random_state: int | None = 1,
+    ) -> None:
         self.n_estimators = n_estimators
+        self.max_features = max_features
         self.random_state = random_state
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         check_count("n_estimators", self.n_estimators)
+        check_count("max_features", self.max_features, also=["all", None])
+        usual = X.shape[1].bit_length()
+        tries = X.shape[1] if self.max_features == "all" else int(self.max_features or usual)
         table, order = _prepare(X, y, np.e)
         random, nodes, self.trees_ = JavaRandom(self.random_state), np.zeros(2 * len(y), NODE), []
         for tree in range(self.n_estimators):
@@ -118,7 +132,7 @@ class RandomForest(Classifier):
             drawn, seed = np.flatnonzero(counts), random.signed()
             row = drawn[JavaRandom(seed).below([len(drawn)])[0]]
             state = JavaRandom(seed + _text_hash(X[row], y[row])).state
-            size = _grow_random(table, order, counts, X.shape[1].bit_length(), state, nodes)
+            size = _grow_random(table, order, counts, tries, state, nodes)
             self.trees_.append(nodes[:size].copy())
 
     def _support(self, X: np.ndarray) -> np.ndarray:
@@ -389,7 +403,7 @@ def _grow_random(
             low, high = x[order[node.metric, middle - 1]], x[order[node.metric, middle]]
             node.threshold = max(low, np.nextafter(low / 2 + high / 2, low))  # the midpoint goes up
             node.left, node.right, size = size, size + 1, size + 2
-            for metric in range(metrics):
+            for metric in range(metrics if best < before - 1e-12 else 0):  # else both are pure
                 _divide(order[metric, start:stop], x, low, spare)
             waiting.append((node.right, middle, stop, total - left[0], defective - left[1]))
             waiting.append((node.left, start, middle, left[0], left[1]))

@@ -2,16 +2,12 @@
 
 from sdpkit._numerics.mic import mic_matrix
 from sdpkit.reducers._autoencoder import Autoencoder
-from sdpkit.reducers._cfs import CFS, MultiFilter
+from sdpkit.reducers._cfs import CFS, MultiFilter, PearsonCFS
 from sdpkit.reducers._consistency import Consistency
-from sdpkit.reducers._fcbf import FCBF
-from sdpkit.reducers._fecar import FECAR
 from sdpkit.reducers._genetic import GeneticSelector
-from sdpkit.reducers._hfdra import HFDRA
+from sdpkit.reducers._hfdra import FECAR, HFDRA
 from sdpkit.reducers._kpca import KPCA
-from sdpkit.reducers._pearson_cfs import PearsonCFS
-from sdpkit.reducers._ranked import TopIG, TopMIC
-from sdpkit.reducers._relieff import ReliefF
+from sdpkit.reducers._ranked import FCBF, ReliefF, TopIG, TopMIC
 from sdpkit.reducers._stepwise import Stepwise
 
 __all__ = [

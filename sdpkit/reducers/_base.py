@@ -1,6 +1,7 @@
 """What the reducers share."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Self
 
@@ -23,13 +24,15 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
         The positions of the chosen metrics, in the order that the search left them.
     """
 
+    _needs_defective = False  # true of one whose choice would change if the classes were swapped
+
     @abstractmethod
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         """Choose at least one column, given float64 metrics and a 0/1 label."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         metrics, labels = rows_to_fit(self, X, y)
-        self.selected_ = self._select(metrics, encode(labels)[1])
+        self.selected_ = self._select(metrics, encode(labels, strict=self._needs_defective)[1])
         return self
 
     def _get_support_mask(self) -> np.ndarray:
@@ -57,3 +60,13 @@ def how_many(name: str, wanted: float, metrics: int, *, round_down: bool = False
 def best_first(scores: np.ndarray, X: np.ndarray) -> list[int]:
     """Order the columns by falling score. Ties go to the lower one, and constant ones come last."""
     return np.lexsort((-scores.round(12), np.ptp(X, axis=0) == 0)).tolist()
+
+
+def shares(clusters: Sequence[Sequence[int]], total: int) -> list[int]:
+    """Share `total` by the clusters' sizes, rounding to nearest and giving each at least 1.
+
+    >>> shares([[0, 1], [2, 3, 4, 5]], 4)
+    [1, 3]
+    """
+    metrics = sum(map(len, clusters))
+    return [max(1, (2 * len(cluster) * total + metrics) // (2 * metrics)) for cluster in clusters]

@@ -1,17 +1,20 @@
-"""Correlation-based feature selection on discretised metrics, alone or as a vote of searches."""
+"""Correlation-based feature selection: on bins, as a vote of searches, or on raw values."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sdpkit._numerics.discretise import mdl_bins
-from sdpkit._numerics.information import symmetric_uncertainty
 from sdpkit._numerics.java import JavaRandom
-from sdpkit._numerics.population import genetic_search, swarm_search
-from sdpkit._numerics.search import best_first_search, forward_search
+from sdpkit._numerics.mdl import mdl_bins, symmetric_uncertainty
 from sdpkit._settings.checks import check_choice, check_count
 from sdpkit.errors import UsageError
 from sdpkit.reducers._base import Selector
+from sdpkit.reducers._searches import (
+    best_first_search,
+    forward_search,
+    genetic_search,
+    swarm_search,
+)
 
 STEPWISE = {"best_first": best_first_search, "forward": forward_search}
 RANDOM = {"genetic": genetic_search, "pso": swarm_search}
@@ -123,3 +126,42 @@ class _Merit:
             if column not in held and self.overlap[column, held].max() <= self.relevance[column]:
                 held.append(column)
         return held
+
+
+class PearsonCFS(Selector):
+    """Choose metrics that correlate with the label and not with each other (Hall 1999).
+
+    A forward search maximises
+
+        merit(S) = sum of r(f, y) / sqrt(|S| + 2 * sum over pairs of r(f, g))
+
+    where r is the size of Pearson's correlation. A constant metric is chosen only if all are.
+
+    Parameters
+    ----------
+    signed : bool
+        Keep the sign of r, as R's FSelector does when the label is a number. A metric that falls
+        as defects rise then counts as harmful, so set it only to match results made that way.
+    """
+
+    def __init__(self, *, signed: bool = False) -> None:
+        self.signed = signed
+
+    @property
+    def _needs_defective(self) -> bool:  # type: ignore[override]
+        return self.signed
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
+        if not len(varying):
+            return [0]
+        r = np.corrcoef(X[:, varying], y[:, None], rowvar=False)
+        r = r if self.signed else np.abs(r)
+
+        def merits(chosen: list[int], candidates: list[int]) -> np.ndarray:
+            relevance = r[chosen, -1].sum() + r[candidates, -1]
+            overlap = r[chosen][:, chosen].sum() + 2 * r[chosen][:, candidates].sum(axis=0) + 1
+            # With signs, a metric and its mirror image cancel out and have no merit.
+            return relevance / np.sqrt(np.where(overlap > 1e-12, overlap, np.inf))
+
+        return varying[forward_search(merits, len(varying))].tolist()

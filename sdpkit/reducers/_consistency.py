@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sdpkit._numerics.discretise import mdl_cuts
-from sdpkit._numerics.search import forward_search
+from sdpkit._numerics.mdl import mdl_cuts
 from sdpkit._settings.checks import check_count
 from sdpkit.reducers._base import Selector
+from sdpkit.reducers._searches import forward_search
 
 
 class Consistency(Selector):
@@ -30,6 +30,10 @@ class Consistency(Selector):
 
     def __init__(self, *, label_bins: int | None = None) -> None:
         self.label_bins = label_bins
+
+    @property
+    def _needs_defective(self) -> bool:  # type: ignore[override]
+        return self.label_bins is not None
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         check_count("label_bins", self.label_bins, 2, also=[None])

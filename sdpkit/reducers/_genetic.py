@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sdpkit._numerics.forest import Bags
-from sdpkit._numerics.population import crossover, roulette
 from sdpkit._settings.checks import check_choice, check_count, check_number
 from sdpkit.reducers._base import Selector
+from sdpkit.reducers._searches import crossover, roulette
 from sdpkit.samplers._bagging import Bagging
 
 # Each as a numerator and a denominator, from a confusion matrix.
@@ -63,7 +63,7 @@ class GeneticSelector(Selector):
     Parameters
     ----------
     fitness : "accuracy", "f_measure" or "g_mean"
-        Of the second class. G-mean is √(precision × recall), not √(TPR × TNR).
+        Of the defective class. G-mean is √(precision × recall), not √(TPR × TNR).
     pool, generations : the size of a population, and the number that follow the first
     crossover, mutation : the chance of a one-point crossover a pair, and of a flip a bit
     elite : how many survive
@@ -75,6 +75,8 @@ class GeneticSelector(Selector):
     progress_ : ndarray of shape (generations + 1, 2)
         The best and the mean fitness of each population.
     """
+
+    _needs_defective = True
 
     def __init__(
         self,

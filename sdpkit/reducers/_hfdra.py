@@ -1,4 +1,4 @@
-"""The hybrid feature dimensionality reduction approach of Zhang, Jiang and Yan (2023)."""
+"""Reducers that cluster the metrics around medoids: HFDRA (Zhang, Jiang and Yan 2023) and FECAR."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,12 +7,10 @@ import numpy as np
 from sklearn.utils import check_X_y
 
 from sdpkit._base import BinaryMixin, encode
-from sdpkit._numerics.discretise import mdl_bins
-from sdpkit._numerics.information import information_gain
-from sdpkit._numerics.medoids import k_medoids
+from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_matrix
 from sdpkit.errors import UsageError
-from sdpkit.reducers._base import best_first, how_many
+from sdpkit.reducers._base import Selector, best_first, how_many, shares
 from sdpkit.reducers._kpca import KPCA
 
 
@@ -64,7 +62,7 @@ class HFDRA(BinaryMixin, KPCA):
         return [names[members].tolist() for members in self.members_]
 
     def _cluster(self, X: np.ndarray, y: Any) -> list[list[int]]:
-        y = encode(check_X_y(X, y, estimator=self)[1])[1]
+        y = encode(check_X_y(X, y, estimator=self)[1], strict=False)[1]
         self.gain_ = information_gain(mdl_bins(X, y), y)
         if self.clusters is None:
             k = how_many("n_clusters", self.n_clusters, X.shape[1], round_down=True)
@@ -79,3 +77,63 @@ class HFDRA(BinaryMixin, KPCA):
 
     def _prefixes(self, names: np.ndarray) -> list[str]:
         return [f"{names[members[0]]}_" for members in self.members_]
+
+
+class FECAR(Selector):
+    """Cluster the metrics by symmetric uncertainty, and keep each cluster's most informative.
+
+    The clustering, and each cluster's share of `n_features`, are those of `HFDRA`. So are the
+    defaults, as we did not have those of Liu et al. (2014), whose method this reconstructs.
+
+    Attributes
+    ----------
+    scores_ : each metric's information gain
+    members_ : each cluster's column positions, its medoid first
+    """
+
+    def __init__(self, n_clusters: float = 0.5, n_features: float = 2 / 3) -> None:
+        self.n_clusters = n_clusters
+        self.n_features = n_features
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        k = how_many("n_clusters", self.n_clusters, X.shape[1], round_down=True)
+        total = how_many("n_features", self.n_features, X.shape[1])
+        bins = mdl_bins(X, y)
+        self.scores_ = information_gain(bins, y)
+        order = best_first(self.scores_, X)
+        self.members_ = k_medoids(symmetric_uncertainty(bins), order[:k])
+        return [
+            metric
+            for members, share in zip(self.members_, shares(self.members_, total), strict=True)
+            for metric in sorted(members, key=order.index)[:share]
+        ]
+
+
+def k_medoids(similarity: np.ndarray, start: Sequence[int]) -> list[list[int]]:
+    """Return a cluster for each starting medoid: its final medoid, and then its other members.
+
+    Each metric joins the most similar medoid, and the member with the highest total similarity to
+    the others becomes the medoid, until none moves. Ties go to the earlier cluster, the current
+    medoid and the lower column. A medoid stays in its own cluster, so the diagonal is not read.
+
+    >>> chain = np.array([[1, 0.5, 0, 0], [0.5, 1, 0.5, 0], [0, 0.5, 1, 0], [0, 0, 0, 1]])
+    >>> k_medoids(chain, [0, 3])
+    [[1, 0, 2], [3]]
+    """
+    similarity = similarity.round(12)
+    np.fill_diagonal(similarity, 0)
+    medoids = list(start)
+    for _ in range(100):
+        home = similarity[:, medoids].argmax(axis=1)
+        home[medoids] = range(len(medoids))
+        clusters = []
+        for i, medoid in enumerate(medoids):
+            members = np.flatnonzero(home == i).tolist()
+            totals = similarity[np.ix_(members, members)].sum(axis=1).round(9)
+            if totals.max() > totals[members.index(medoid)]:
+                medoid = members[totals.argmax()]
+            clusters.append([medoid, *(member for member in members if member != medoid)])
+        before, medoids = medoids, [cluster[0] for cluster in clusters]
+        if medoids == before:
+            break
+    return clusters

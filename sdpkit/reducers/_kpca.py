@@ -1,17 +1,23 @@
-"""Kernel PCA as a reducer, of all the metrics at once or of each cluster of them."""
+"""Kernel PCA as a reducer, of all the metrics at once or of each cluster of them.
 
-from typing import Any, Self
+A few software metrics taken together repeat heavily. Weighting each distinct row by its count gives
+the components of the whole table from a much smaller kernel matrix.
+"""
+
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from sdpkit._base import rows_to_fit, rows_to_score
-from sdpkit._numerics.kernel_pca import kernel_pca
-from sdpkit._numerics.medoids import shares
-from sdpkit.reducers._base import how_many
+from sdpkit._numerics.points import distinct, thin
+from sdpkit.reducers._base import how_many, shares
 
 
 class KPCA(TransformerMixin, BaseEstimator):
@@ -67,3 +73,122 @@ class KPCA(TransformerMixin, BaseEstimator):
 
     def _prefixes(self, names: np.ndarray) -> list[str]:
         return [""]
+
+
+MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
+_BAND = 128  # rows of a kernel matrix that are computed at a time
+_Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
+
+
+class Components(NamedTuple):
+    """A fitted kernel PCA. A row's scores are its kernel with `rows` @ `weights`, less `offset`."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        points, position = distinct(X)
+        scores = np.vstack([_rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
+        return (scores - self.offset)[position]
+
+
+def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
+    """Return the leading components of `X`, and its scores on them.
+
+    They equal those of scikit-learn's ``KernelPCA(dimensions, kernel="rbf")``, with each
+    component's largest score positive. A component with no variance is a column of zeros.
+    Beyond `MOST_ROWS` distinct rows, they are those of an evenly spread sample.
+    """
+    rows, position = distinct(X)
+    size, counts = len(rows), np.bincount(position)
+    if size > MOST_ROWS:
+        components = kernel_pca(X[np.isin(position, thin(size, MOST_ROWS))], dimensions)[0]
+        return components, components.transform(X)
+    root, share = np.sqrt(counts), counts / len(X)
+    solve = _by_products if size > max(80, 4 * dimensions) else _by_matrix
+    values, vectors, centre = solve(rows, root, share, dimensions)
+    real = values > max(1e-12 * values[-1], 1e-14 * len(X))  # the rest is rounding error
+    values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
+    scores = vectors * np.sqrt(values) / root[:, None]
+    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), range(len(values))])
+    weights = counts[:, None] * scores / values
+    weights -= np.outer(share, weights.sum(axis=0))
+    zeros = np.zeros((size, dimensions - len(values)))
+    scores, weights = np.hstack([scores, zeros]), np.hstack([weights, zeros])
+    return Components(rows, weights, centre @ weights), scores[position]
+
+
+def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    square = _rbf(rows, rows)
+    centre = square @ share
+    square += share @ centre - centre - centre[:, None]
+    # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
+    values, vectors = np.linalg.eigh(root[:, None] * square * root)
+    return values[-dimensions:], vectors[:, -dimensions:], centre
+
+
+def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
+
+    def product(v: np.ndarray) -> np.ndarray:
+        image = root * (kernel @ (root * (v - mean * (mean @ v))))
+        return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
+
+    operator = LinearOperator((len(rows), len(rows)), product, dtype=np.float64)
+    values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
+    return values - 1, vectors, kernel @ share
+
+
+def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the highest eigenvalues, rising, and their vectors."""
+    size = operator.shape[0]
+    start = np.random.default_rng(0).uniform(-1, 1, size)
+    try:
+        return eigsh(operator, wanted, which="LA", v0=start, ncv=basis, tol=0)
+    except ArpackError:  # many equal eigenvalues can stall it until the basis is larger
+        if basis == size:
+            raise
+        return _lanczos(operator, wanted, min(2 * basis, size))
+
+
+def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
+    return np.exp(np.maximum(cdist(A, B, "sqeuclidean") / -A.shape[1], -80))
+
+
+def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Return each band of the rows, and where it ends."""
+    return [(rows[first : first + _BAND], first + _BAND) for first in range(0, len(rows), _BAND)]
+
+
+class _Kernel:
+    """A table's kernel matrix, held as bands of rows that stop at the diagonal. It multiplies."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        rows = np.concatenate([rows, rows[: -len(rows) % 4]])  # `_add_band` takes four at a time
+        self._bands = [_rbf(band, rows[:end]) for band, end in _bands(rows)]
+        for band in self._bands:
+            band[:, -len(band) :] /= 2  # the diagonal square is its own mirror image
+
+    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        padded, product = np.zeros((2, self._bands[-1].shape[1]))
+        padded[: len(vector)] = vector
+        for band in self._bands:
+            _add_band(band, padded, product)
+        return product[: len(vector)]
+
+
+@njit(cache=True, fastmath=True)
+def _add_band(band: np.ndarray, v: np.ndarray, product: np.ndarray) -> None:
+    """Add the product of `v` with a band and with its mirror image, reading the band once."""
+    for i in range(0, len(band), 4):
+        at = band.shape[1] - len(band) + i
+        a, b, c, d = band[i], band[i + 1], band[i + 2], band[i + 3]
+        va, vb, vc, vd = v[at], v[at + 1], v[at + 2], v[at + 3]
+        sa = sb = sc = sd = 0.0
+        for j in range(np.uint64(band.shape[1])):
+            sa, sb, sc, sd = sa + a[j] * v[j], sb + b[j] * v[j], sc + c[j] * v[j], sd + d[j] * v[j]
+            product[j] += a[j] * va + b[j] * vb + c[j] * vc + d[j] * vd
+        for k, total in enumerate((sa, sb, sc, sd)):
+            product[at + k] += total

@@ -28,7 +28,7 @@ class Resample(BaseSampler):
         self.random_state = random_state
 
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
-        codes, random = encode(y)[1], JavaRandom(self.random_state)
+        codes, random = encode(y, strict=False)[1], JavaRandom(self.random_state)
         classes = [np.flatnonzero(codes == code) for code in (1, 0)]
         drawn = [rows[random.below(np.full(len(y) // 2, len(rows)))] for rows in classes]
         self.sample_indices_ = np.concatenate(drawn)

@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from imblearn.over_sampling import SMOTE
+from scipy.sparse import issparse
 
 from sdpkit._settings.checks import check_count
 
@@ -22,8 +24,13 @@ class Smote(SMOTE):
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         check_count("k_neighbors", self.k_neighbors)
         # SMOTE casts its rows to the input's types, which would cut off those of counts.
-        floats = X.astype(np.float64) if hasattr(X, "astype") else np.asarray(X, np.float64)
-        return super().fit_resample(floats, y, **params)
+        if isinstance(X, pd.DataFrame):
+            X = X.astype({name: float for name, kind in X.dtypes.items() if kind.kind != "f"})
+        elif isinstance(X, list):
+            X = np.asarray(X, float).tolist()
+        elif getattr(X, "dtype", np.dtype(int)).kind != "f":
+            X = X.astype(float) if issparse(X) else np.asarray(X, float)
+        return super().fit_resample(X, y, **params)
 
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         minority = np.unique(y, return_counts=True)[1].min()

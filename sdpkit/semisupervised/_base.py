@@ -1,18 +1,18 @@
 """What the semi-supervised learners share: labels, scaling, and scores for old and new rows."""
 
 from abc import abstractmethod
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import column_or_1d
 
-from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
+from sdpkit._base import EvenClassifier
 from sdpkit._numerics.points import distinct
 from sdpkit._numerics.scaling import Scaling
+from sdpkit.data._labels import UNLABELLED
 from sdpkit.errors import DataError
-from sdpkit.semisupervised._labels import UNLABELLED, encode_partial, is_labelled
 
 
 class Tally(NamedTuple):
@@ -28,7 +28,7 @@ class Tally(NamedTuple):
 
     @property
     def share(self) -> float:
-        """The second class's share of the labelled rows."""
+        """The defective class's share of the labelled rows."""
         return self.labelled[1].sum() / self.labelled.sum()
 
     @property
@@ -37,8 +37,34 @@ class Tally(NamedTuple):
         return self.unlabelled if self.unlabelled.any() else self.counts
 
 
-class Learner(BinaryClassifier):
-    """A two-class learner that reads the label -1 as unlabelled.
+class PartlyLabelled(EvenClassifier):
+    """A two-class learner that reads the label -1 as unlabelled."""
+
+    def _encode(self, y: np.ndarray) -> np.ndarray:
+        """Return 0, 1 or -1. Labels of -1 and 1 alone are refused: -1 could be either thing."""
+        labelled = is_labelled(y)
+        known = np.array(y[labelled].tolist())  # without the -1, an object array has one type
+        if not labelled.all() and len(found := np.unique(known)) < 2:
+            raise DataError(
+                f"Cannot learn from {f'one class ({found[0]})' if len(found) else 'no labels'}: "
+                f"{np.sum(~labelled)} of the {len(y)} rows are marked -1, which means unlabelled. "
+                "Label a row of each class or, if -1 is one of your classes, recode it as 0."
+            )
+        codes = np.full(len(y), UNLABELLED)
+        codes[labelled] = super()._encode(known)
+        return codes
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the rows that have a label."""
+        right = self.predict(X) == column_or_1d(y)
+        weights = is_labelled(y).ravel() * np.asarray(1 if sample_weight is None else sample_weight)
+        if not weights.any():
+            raise DataError("Cannot measure accuracy: no row has a label.")
+        return float(np.average(right, weights=weights))
+
+
+class Learner(PartlyLabelled):
+    """A learner that works on the distinct, scaled rows.
 
     Attributes
     ----------
@@ -50,34 +76,19 @@ class Learner(BinaryClassifier):
 
     scale: str | None
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        metrics, labels = rows_to_fit(self, X, y)
-        self.classes_, codes = encode_partial(labels)
-        self._scaling = Scaling(self.scale, metrics)
-        points, point_of = distinct(self._scaling(metrics))
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        self._scaling = Scaling(self.scale, X)
+        points, point_of = distinct(self._scaling(X))
         counts = np.zeros((3, len(points)))
-        np.add.at(counts, (codes, point_of), 1)  # the code -1 is the last row
+        np.add.at(counts, (y, point_of), 1)  # the code -1 is the last row
         self._learn(Tally(points, counts[:2], counts[2]))
-        self.scores_ = self._score(points)[point_of]
-        self._conclude(codes)
-        return self
+        scores = self._score(points)[point_of]
+        self.scores_ = self._oriented(scores)
+        self.transduction_ = self.classes_[:: self._sign][np.where(y == UNLABELLED, scores > 0, y)]
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Return a score for each row, fitted or new, that is positive for the second class."""
-        metrics = rows_to_score(self, X)
-        points, point_of = distinct(self._scaling(metrics))
+    def _decision(self, X: np.ndarray) -> np.ndarray:
+        points, point_of = distinct(self._scaling(X))
         return self._score(points)[point_of]
-
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return the accuracy on the rows that have a label."""
-        right = self.predict(X) == column_or_1d(y)
-        weights = is_labelled(y).ravel() * np.asarray(1 if sample_weight is None else sample_weight)
-        if not weights.any():
-            raise DataError("Cannot measure accuracy: no row has a label.")
-        return float(np.average(right, weights=weights))
-
-    def _conclude(self, codes: np.ndarray) -> None:
-        self.transduction_ = self.classes_[np.where(codes == UNLABELLED, self.scores_ > 0, codes)]
 
     @abstractmethod
     def _learn(self, rows: Tally) -> None:
@@ -85,7 +96,7 @@ class Learner(BinaryClassifier):
 
     @abstractmethod
     def _score(self, points: np.ndarray) -> np.ndarray:
-        """Score distinct, scaled rows."""
+        """Score distinct, scaled rows, above 0 for a defect."""
 
 
 class OddsLearner(Learner):
@@ -94,13 +105,39 @@ class OddsLearner(Learner):
     Attributes
     ----------
     label_distributions_ : ndarray of shape (n_samples, 2)
-        The class probabilities of the fitted rows; 0 and 1 for a labelled row.
+        The fitted rows' probabilities of `classes_`; 0 and 1 for a labelled row.
     """
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
-
-    def _conclude(self, codes: np.ndarray) -> None:
-        super()._conclude(codes)
-        odds = np.select([codes == 0, codes == 1], [-np.inf, np.inf], self.scores_)
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        super()._fit(X, y)
+        odds = np.where(y == UNLABELLED, self.scores_, self._sign * np.where(y, np.inf, -np.inf))
         self.label_distributions_ = expit(np.outer(odds, [-1, 1]))
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        return expit(np.outer(self._decision(X), [-1, 1]))
+
+
+class LinearLearner(Learner):
+    """A `Learner` with a hyperplane.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
+        They give `decision_function`, as in scikit-learn.
+    """
+
+    def _keep(self, weights: np.ndarray, bias: float) -> None:
+        self.coef_, self.intercept_ = self._sign * weights[None], self._sign * np.array([bias])
+
+    def _score(self, points: np.ndarray) -> np.ndarray:
+        return self._sign * (points @ self.coef_[0] + self.intercept_)
+
+
+def is_labelled(y: ArrayLike) -> np.ndarray:
+    """Say which rows have a label. Among strings, numpy turns -1 into "-1", so that counts too.
+
+    >>> is_labelled([0, -1, 1]).tolist(), is_labelled(["clean", -1]).tolist()
+    ([True, False, True], [True, False])
+    """
+    labels = np.asarray(y)
+    return (labels != UNLABELLED) & (labels != str(UNLABELLED))

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 
 from sdpkit._settings.checks import check_count, check_number
 from sdpkit.errors import DataError
-from sdpkit.semisupervised._labels import UNLABELLED, is_labelled
+from sdpkit.semisupervised._base import UNLABELLED, is_labelled
 
 
 @dataclass

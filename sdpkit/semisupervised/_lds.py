@@ -4,13 +4,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sdpkit._settings.checks import check_number
-from sdpkit.semisupervised._base import Learner, Tally
+from sdpkit.semisupervised._base import LinearLearner, Tally
 from sdpkit.semisupervised._embedding import PathEmbedding
 
 ANNEALING = 0.01 * 100 ** (np.arange(1, 12) / 11)  # the unlabelled rows' cost, as a share of C
 
 
-class GradientTSVM(Learner):
+class GradientTSVM(LinearLearner):
     """A linear transductive SVM with a smooth loss, fitted by descent: the second half of `LDS`.
 
     With f = w·x + b and labels t = ±1, it minimises
@@ -26,11 +26,6 @@ class GradientTSVM(Learner):
     C : float
         In units of one over the total variance of the rows. Chapelle and Zien's default is 1.
     scale : "log", "standard", "minmax" or None
-
-    Attributes
-    ----------
-    coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
-    scores_, transduction_ : the score and the label of each fitted row
     """
 
     def __init__(self, *, C: float = 0.1, scale: str | None = "log") -> None:
@@ -55,11 +50,8 @@ class GradientTSVM(Learner):
         w = np.zeros(z.shape[1])
         for share in ANNEALING:
             w = minimize(objective, w, share * self.C * rows.unlabelled, "L-BFGS-B", jac=True).x
-        self.coef_ = w[None] / (unit or 1)
-        self.intercept_ = b - self.coef_ @ centre
-
-    def _score(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.coef_[0] + self.intercept_
+        w /= unit or 1
+        self._keep(w, b - w @ centre)
 
 
 class LDS(GradientTSVM):

@@ -1,21 +1,28 @@
-"""The transductive support vector machine (Joachims, 1999)."""
+"""The transductive support vector machine (Joachims, 1999), and the linear SVM that it refits.
+
+That is solved in the primal by Newton's method, with the hinge's corner rounded over a width of
+`TOLERANCE`. The minimum then meets the SVM's own optimality conditions to within that width, which
+is where libsvm and SVMlight stop too. A fit can start from the last one.
+"""
 
 import numpy as np
+from numba import njit
 
-from sdpkit._numerics.hinge import fit_svm
+from sdpkit._numerics.irls import solve_symmetric
 from sdpkit._settings.checks import check_number
-from sdpkit.semisupervised._base import Learner, Tally
+from sdpkit.semisupervised._base import LinearLearner, Tally
 
 STAGES = [1e-4, 1e-3, 1e-2, 1e-1, 1.0]  # the unlabelled rows' cost, as a share of C
-MAX_REFITS = 5
+MAX_REFITS, MAX_STEPS = 5, 1000
+TOLERANCE = 1e-3
 
 
-class TransductiveSVM(Learner):
+class TransductiveSVM(LinearLearner):
     """A linear SVM that guesses the labels marked -1 and learns from its guesses too.
 
-    It fits the labelled rows, of which a share p is of the second class. It then guesses that class
-    for the top share p of the unlabelled rows and refits, until the guesses stand or five times.
-    This is done at five costs of a guess, from C / 10,000 to C, and the guesses of the second class
+    It fits the labelled rows, of which a share p is defective. It then guesses that class for
+    the top share p of the unlabelled rows and refits, until the guesses stand or five times.
+    This is done at five costs of a guess, from C / 10,000 to C, and the guesses of a defect
     weigh (1 - p) / p times more. With no unlabelled rows it is a plain SVM.
 
     All rows are used, at any size. SVMlight raises the cost in smaller steps and swaps two guesses
@@ -27,11 +34,6 @@ class TransductiveSVM(Learner):
         In units of one over the squared mean length of the rows, which is SVMlight's default.
     scale : "log", "standard", "minmax" or None
         "log" is log(1 + x) and then z-scores.
-
-    Attributes
-    ----------
-    scores_, transduction_ : the score and the label of each fitted row
-    coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
     """
 
     def __init__(self, *, C: float = 1.0, scale: str | None = "log") -> None:
@@ -45,18 +47,15 @@ class TransductiveSVM(Learner):
         signed = np.vstack([-design, design])
         balance = np.array([[1], [(1 - rows.share) / rows.share]])
         known = self.C * rows.labelled
-        w = fit_svm(signed, known.ravel(), np.zeros(design.shape[1]))
+        w = fit_hinge(signed, known.ravel(), np.zeros(design.shape[1]))
         for stage in STAGES if rows.unlabelled.any() else []:
             guesses = np.zeros_like(known)
             for _ in range(MAX_REFITS):
                 earlier, guesses = guesses, _guess(design @ w, rows)
                 if (guesses == earlier).all():
                     break
-                w = fit_svm(signed, (known + stage * self.C * balance * guesses).ravel(), w)
-        self.coef_, self.intercept_ = w[None, :-1] / unit, w[-1:]
-
-    def _score(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.coef_[0] + self.intercept_
+                w = fit_hinge(signed, (known + stage * self.C * balance * guesses).ravel(), w)
+        self._keep(w[:-1] / unit, w[-1])
 
 
 def _guess(scores: np.ndarray, rows: Tally) -> np.ndarray:
@@ -66,3 +65,89 @@ def _guess(scores: np.ndarray, rows: Tally) -> np.ndarray:
     above[order] = rows.unlabelled[order].cumsum() - rows.unlabelled[order]
     second = np.clip(round(rows.share * rows.unlabelled.sum()) - above, 0, rows.unlabelled)
     return np.array([rows.unlabelled - second, second])
+
+
+def fit_hinge(signed: np.ndarray, costs: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Minimise |w|² / 2 + Σ cost × max(0, 1 - signed·(w, b)), and return (w, b).
+
+    A row of `signed` is the metrics and a 1, times the label ±1.
+    """
+    signed, costs = signed[costs > 0], costs[costs > 0]
+    for width in TOLERANCE * np.array([300, 20, 1]):  # a wide corner is found in fewer steps
+        start = _descend(signed, costs, start, width)
+    return start
+
+
+@njit(cache=True)
+def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float) -> np.ndarray:
+    n, d = signed.shape
+    depth = (1 - signed @ w) / width + 0.5  # 0 to 1 within the corner
+    pull, corner, total = np.empty(n), np.empty((n, d)), costs.sum()
+    for _ in range(MAX_STEPS):
+        inside = 0
+        for i in range(n):
+            pull[i] = costs[i] * min(max(depth[i], 0.0), 1.0)
+            if 0 < depth[i] < 1:
+                root = np.sqrt(costs[i] / width)
+                for j in range(d):
+                    corner[inside, j] = root * signed[i, j]
+                inside += 1
+        downhill = pull @ signed
+        for j in range(d - 1):
+            downhill[j] -= w[j]
+        step = _newton_step(corner[:inside], downhill, total)
+        if step @ downhill < 1e-10 * width * total:
+            break
+        along = signed @ step / width
+        size = _line_search(
+            depth, along, costs, w[:-1] @ step[:-1] / width, step[:-1] @ step[:-1] / width
+        )
+        w, depth = w + size * step, depth - size * along
+    return w
+
+
+@njit(cache=True)
+def _newton_step(corner: np.ndarray, downhill: np.ndarray, total: float) -> np.ndarray:
+    """Solve with the Hessian, which is corner'·corner plus 1 for each weight but not the bias."""
+    m, d = corner.shape
+    if m >= d:
+        hessian = corner.T @ corner
+        for j in range(d - 1):
+            hessian[j, j] += 1
+        return solve_symmetric(hessian, downhill)
+    # With fewer rows than metrics, solve for corner·step and the bias (Woodbury's identity).
+    rows = np.zeros((m + 1, d))
+    for i in range(m):
+        for j in range(d - 1):
+            rows[i, j] = corner[i, j]
+    system, target = rows @ rows.T, rows @ downhill
+    for i in range(m):
+        system[i, i] += 1
+        system[i, m] = corner[i, -1]
+    target[m] = downhill[-1]
+    if not m:
+        system[m, m] = -total  # the loss is linear in the bias; the line search sizes the step
+    solved = solve_symmetric(system, target)
+    step = downhill - solved @ rows
+    step[-1] = -solved[m]
+    return step
+
+
+@njit(cache=True, fastmath={"reassoc", "nsz"})
+def _line_search(
+    depth: np.ndarray, along: np.ndarray, costs: np.ndarray, lean: float, bend: float
+) -> float:
+    """Find where the slope, which is piecewise linear and rising, is 0: Newton in a bracket."""
+    low, high, size = 0.0, np.inf, 1.0
+    for _ in range(100):
+        slope, curvature = lean + size * bend, bend
+        for i in range(len(depth)):
+            moved, push = depth[i] - size * along[i], costs[i] * along[i]
+            slope -= push * min(max(moved, 0.0), 1.0)
+            curvature += push * along[i] * ((moved > 0) & (moved < 1))
+        if abs(slope) <= 1e-6 * size * curvature:
+            break
+        low, high = (size, high) if slope < 0 else (low, size)
+        guess = size - slope / curvature if curvature else high
+        size = guess if low < guess < high else min(2 * size, (low + high) / 2)
+    return size

@@ -1,14 +1,25 @@
-"""The 56 arms against R's."""
+"""BANP's arms against R's."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.pipeline import make_pipeline
+from sklearn.base import clone
+from sklearn.metrics import (
+    roc_auc_score,
+)
 
 import sdpkit
-from sdpkit.models import TopLeftCutoff
-from sdpkit.reducers import Consistency, PearsonCFS, Stepwise
+from sdpkit.models import (
+    TopLeftCutoff,
+)
+from sdpkit.reducers import (
+    Consistency,
+    PearsonCFS,
+    Stepwise,
+)
 
 ARMS = pd.read_csv(Path(__file__).parents[1] / "reference/banp/arms.csv")
 SELECTORS = {
@@ -45,3 +56,21 @@ def test_an_arm_equals_rs(public, reference, r):
         cuts = cuts.set_index("metric")["cuts"]
         for metric, ours in zip(learn.X, selector.cuts_, strict=True):
             np.testing.assert_allclose(ours, np.array(cuts.get(metric, "").split(), dtype=float))
+
+
+@pytest.mark.parametrize("arm", SELECTORS)
+def test_an_arm_on_a_synthetic_pair_equals_rs(arm, reference):
+    learn, test = reference("synthetic/learn"), reference("synthetic/test")
+    y, actual, r = (
+        learn.pop("bug"),
+        test.pop("bug"),
+        reference("synthetic/r_arms").set_index("arm").loc[arm],
+    )
+    model = make_pipeline(clone(SELECTORS[arm]), TopLeftCutoff()).fit(learn, y)
+    assert set(model[0].get_feature_names_out()) == set(r.features.split())
+    ours = (
+        model[1].estimator_.deviance_,
+        model[1].cutoff_,
+        roc_auc_score(actual, model.predict(test)),
+    )
+    assert ours == pytest.approx((r.deviance, r.cutoff, r.test_auc), rel=1e-9)

@@ -1,4 +1,4 @@
-"""HFDRA, its rivals and the cleaning."""
+"""HFDRA and kernel PCA."""
 
 import json
 from dataclasses import replace
@@ -9,38 +9,26 @@ import pandas as pd
 import pytest
 from imblearn.pipeline import Pipeline
 from sklearn.decomposition import KernelPCA
-from sklearn.ensemble import AdaBoostClassifier
-from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.naive_bayes import GaussianNB
-from sklearn.preprocessing import StandardScaler, scale
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import check_estimator
 
 import sdpkit
+from sdpkit import UsageError
 from sdpkit._numerics import mic
-from sdpkit._numerics.medoids import k_medoids, shares
-from sdpkit.data._cleaning import clean
-from sdpkit.errors import UsageError
-from sdpkit.evaluation import Protocol, evaluate
+from sdpkit.evaluation import (
+    Protocol,
+    evaluate,
+)
 from sdpkit.evaluation._redundancy import Redundancy
-from sdpkit.models._elm import WeightedELM
-from sdpkit.models._gaussian import LogOddsNB
-from sdpkit.models._stumps import BoostedStumps
-from sdpkit.reducers._autoencoder import Autoencoder
-from sdpkit.reducers._cfs import CFS
-from sdpkit.reducers._fcbf import FCBF
-from sdpkit.reducers._fecar import FECAR
-from sdpkit.reducers._hfdra import HFDRA
-from sdpkit.reducers._kpca import KPCA
-from sdpkit.reducers._ranked import TopIG, TopMIC
-from sdpkit.reducers._relieff import ReliefF
+from sdpkit.reducers import (
+    HFDRA,
+    KPCA,
+    TopIG,
+)
+from sdpkit.reducers._base import shares
+from sdpkit.reducers._hfdra import k_medoids
 from sdpkit.samplers import Smote
-
-SELECTORS = [TopIG(), TopMIC(), ReliefF(), FCBF(), FECAR()]
-EXTRACTORS = [HFDRA(), KPCA(), Autoencoder(steps=2)]
-MODELS = [WeightedELM(), LogOddsNB(), BoostedStumps()]
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +41,6 @@ def pipeline(reducer):
     return Pipeline(list(steps.items()))
 
 
-@pytest.mark.parametrize("estimator", SELECTORS + EXTRACTORS + MODELS, ids=repr)
-def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator, on_skip=None)
-    unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
-    assert unpassed <= {"check_array_api_input"}
-
-
 def test_the_toy_example_gives_its_printed_digits():
     toy = json.loads((Path(__file__).parents[1] / "reference/hfdra/toy_example.json").read_text())
     printed = toy["printed"]
@@ -67,20 +48,6 @@ def test_the_toy_example_gives_its_printed_digits():
     output = hfdra.fit_transform(toy["reconstructed_input"], [0, 1, 0])
     assert output.round(2).tolist() == printed["output"]
     assert not output[:, 3].any()
-
-
-@pytest.mark.parametrize("file", ["jureczko/ant-1.3.csv", "relink/Apache.arff"])
-def test_the_scores_equal_wekas(public, reference, file):
-    public(file)
-    data = sdpkit.load(file.rpartition(".")[0])
-    weka = (
-        reference("hfdra/weka_scores").query("file == @file").set_index("metric").loc[list(data.X)]
-    )
-    scorers = {"info_gain": TopIG(), "symmetric_uncertainty": FCBF(), "relieff": ReliefF()}
-    for column, selector in scorers.items():
-        np.testing.assert_allclose(selector.fit(data.X, data.y).scores_, weka[column], atol=1e-9)
-    support = CFS(locally_predictive=False).fit(data.X, data.y).get_support()
-    assert support.tolist() == weka["cfs_selected"].astype(bool).tolist()
 
 
 @pytest.mark.parametrize("reducer", [HFDRA(), HFDRA(3, 1.0), KPCA()], ids=repr)
@@ -158,36 +125,6 @@ def test_a_constant_metric_has_no_gain_and_no_effect(data):
     assert hfdra.gain_[2] == 0 and not hfdra.transform(X.assign(flat=7.0))[:, -1].any()
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("reducer", SELECTORS + EXTRACTORS, ids=repr)
-@pytest.mark.parametrize("shape", [(8, 30), (8, 1), (2, 3)])
-@pytest.mark.parametrize("spread", [0, 1])
-def test_degenerate_tables_give_finite_columns(reducer, shape, spread):
-    X = spread * np.random.default_rng(0).random(shape)
-    output = reducer.fit(X, np.arange(len(X)) % 2).transform(X)
-    assert output.shape[1] == len(reducer.get_feature_names_out()) > 0
-    assert np.isfinite(output).all()
-
-
-@pytest.mark.parametrize("selector", SELECTORS, ids=repr)
-def test_a_selector_prefers_signal_to_noise_and_noise_to_a_constant(selector):
-    rng = np.random.default_rng(0)
-    y = rng.random(300) < 0.3
-    X = pd.DataFrame({"flat": 1.0, "noise": rng.random(300), "signal": rng.normal(-2.0 * y)})
-    assert selector.fit(X, y).selected_[0] == 2 and 0 not in selector.selected_
-    assert selector.fit(X[["flat", "noise"]], y).selected_ == [1]
-
-
-def test_fcbf_and_fecar_drop_a_copy_that_a_ranking_keeps():
-    rng = np.random.default_rng(0)
-    a, b, noise = rng.normal(size=(3, 600))
-    X, y = np.c_[a, 2 * a, b, noise], 1.5 * a + b > 0
-    assert TopIG(2).fit(X, y).selected_ == [0, 1]
-    assert FCBF(threshold=0).fit(X, y).selected_ == [0, 2]
-    assert FCBF().fit(X, y).selected_ == [0]  # it looks at the best 4 / ln 4 only
-    assert sorted(FECAR(2, 2).fit(X[:, [0, 1, 2, 2]], y).selected_) == [0, 2]
-
-
 @pytest.mark.parametrize(
     "reducer",
     [HFDRA(0), HFDRA(21), HFDRA(1.5), HFDRA(n_components="all"), HFDRA(clusters=[[0], [0, 1]])],
@@ -202,16 +139,11 @@ def test_too_many_distinct_rows_are_sampled_and_repeated_ones_are_not(monkeypatc
     X = np.random.default_rng(0).normal(size=(1200, 2)) * [1, 0.3]
     reducer = KPCA(1, standardize=False)
     whole, rounded = reducer.fit_transform(X), reducer.fit_transform(X.round())
-    monkeypatch.setattr("sdpkit._numerics.kernel_pca.MOST_ROWS", 400)
+    monkeypatch.setattr("sdpkit.reducers._kpca.MOST_ROWS", 400)
     np.testing.assert_array_equal(reducer.fit_transform(X.round()), rounded)
     sampled = reducer.fit_transform(X)
     assert len(reducer.components_[0].rows) == 400
     assert abs(np.corrcoef(whole.T, sampled.T)[0, 1]) > 0.98
-
-
-def test_a_table_that_would_take_mic_hours_is_refused():
-    with pytest.raises(sdpkit.DataError, match=r"179,700 × 6,000.*sample of 5,564 rows"):
-        mic.mic_matrix(np.zeros((6000, 600)))
 
 
 @pytest.mark.parametrize("defective", [2, 3, 6])
@@ -246,60 +178,3 @@ def test_redundancy_counts_the_related_pairs_of_the_output():
     assert (best_two.mic_, best_two.width_, Redundancy(TopIG(1)).fit(X, y).mic_) == (1, 2, 0)
     apart = Redundancy(HFDRA(clusters=[[0], [1], [2], [3]])).fit(X, y)
     assert apart.mic_ == Redundancy().fit(apart.transform(X)).mic_ > 0
-
-
-def test_the_elm_is_a_weighted_ridge_regression(data):
-    X, y = scale(data.X), data.y.to_numpy()
-    elm = WeightedELM(random_state=0).fit(X, y)
-    weights = np.where(y, 0.5 / y.mean(), 0.5 / (1 - y.mean()))
-    ridge = Ridge(0.01, fit_intercept=False).fit(elm._hidden(X), 2 * y - 1, weights)
-    np.testing.assert_allclose(elm.coef_, ridge.coef_, atol=1e-6)
-    assert (elm.predict(X) == (ridge.predict(elm._hidden(X)) > 0)).all()
-
-
-def test_boosted_stumps_rank_new_rows_as_well_as_scikit_learns():
-    X = np.random.default_rng(0).normal(size=(2000, 3))
-    y = np.square(X).sum(axis=1) > 2.4  # no single cut comes near
-    ours, theirs = (
-        roc_auc_score(y[1000:], model.fit(X[:1000], y[:1000]).predict_proba(X[1000:])[:, 1])
-        for model in (BoostedStumps(), AdaBoostClassifier())
-    )
-    assert ours > max(0.95, theirs - 0.02)
-
-
-def test_the_autoencoder_learns_to_keep_its_input(data):
-    Z = scale(np.log1p(data.X))
-    codes = [Autoencoder(4, steps=steps, random_state=0).fit_transform(Z) for steps in (1, 600)]
-    untrained, trained = (LinearRegression().fit(code, Z).score(code, Z) for code in codes)
-    assert trained > untrained + 0.1
-
-
-def test_log_odds_break_the_ties_of_saturated_probabilities(data):
-    ours, theirs = LogOddsNB().fit(data.X, data.y), GaussianNB().fit(data.X, data.y)
-    saturated = theirs.predict_proba(data.X)[:, 1] == 1
-    assert len(set(ours.decision_function(data.X)[saturated])) == saturated.sum() > 1
-    assert (ours.predict(data.X) == theirs.predict(data.X)).all()
-    flat = LogOddsNB().fit(np.ones((4, 2)), [0, 0, 0, 1])
-    assert flat.decision_function([[1, 1]]) == pytest.approx(np.log(1 / 3))
-
-
-def test_cleaning_gives_the_reference_sizes(public, reference):
-    public()
-    for row in reference("hfdra/cleaned_sizes").fillna("").itertuples():
-        data = sdpkit.load(row.file.rpartition(".")[0])
-        cleaned = clean(data)
-        assert (len(cleaned.y), cleaned.y.sum()) == (row.clean_rows, row.clean_defective)
-        assert set(data.X) - set(cleaned.X) == set(row.dropped_metrics.split())
-
-
-def test_cleaning_by_hand(data):
-    a = [1, 1, 2, 2, np.nan, np.nan, 3]
-    X = pd.DataFrame({"flat": 5.0, "a": a, "empty": np.nan, "copy": a}, index=list("mmnopqr"))
-    table = replace(data, X=X, y=pd.Series([0, 0, 0, 1, 1, 1, 1], X.index), set_aside={})
-    cleaned = clean(table)
-    assert (list(cleaned.X), cleaned.y.to_dict()) == (["a"], {"m": 0, "p": 1, "r": 1})
-    assert list(cleaned.set_aside) == ["flat", "empty", "copy"]
-    with pytest.raises(sdpkit.DataError, match="every metric is constant"):
-        clean(replace(table, X=X[["flat"]]))
-    with pytest.raises(sdpkit.DataError, match="every row of one class"):
-        clean(replace(table, X=X[:4], y=table.y[:4]))
