@@ -4,13 +4,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sdpkit._settings.checks import check_number
-from sdpkit.semisupervised._base import Learner, Tally
+from sdpkit.semisupervised._base import LinearLearner, Tally
 from sdpkit.semisupervised._embedding import PathEmbedding
 
 ANNEALING = 0.01 * 100 ** (np.arange(1, 12) / 11)  # the unlabelled rows' cost, as a share of C
 
 
-class GradientTSVM(Learner):
+class GradientTSVM(LinearLearner):
     """A linear transductive SVM with a smooth loss, fitted by descent: the second half of `LDS`.
 
     With f = w·x + b and labels t = ±1, it minimises
@@ -26,11 +26,6 @@ class GradientTSVM(Learner):
     C : float
         In units of one over the total variance of the rows. Chapelle and Zien's default is 1.
     scale : "log", "standard", "minmax" or None
-
-    Attributes
-    ----------
-    coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
-    scores_, transduction_ : the score and the label of each fitted row
     """
 
     def __init__(self, *, C: float = 0.1, scale: str | None = "log") -> None:
@@ -55,18 +50,15 @@ class GradientTSVM(Learner):
         w = np.zeros(z.shape[1])
         for share in ANNEALING:
             w = minimize(objective, w, share * self.C * rows.unlabelled, "L-BFGS-B", jac=True).x
-        self.coef_ = w[None] / (unit or 1)
-        self.intercept_ = b - self.coef_ @ centre
-
-    def _score(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.coef_[0] + self.intercept_
+        w /= unit or 1
+        self._keep(w, b - w @ centre)
 
 
 class LDS(GradientTSVM):
     """Low-density separation: a `GradientTSVM` on a `PathEmbedding` of all the rows.
 
-    A row marked -1 is unlabelled. With `rho` = 0, all pairs joined and no `sigma`, the embedding
-    is exactly PCA, at any size. Otherwise it is built on the distinct rows, and two approximations
+    A row marked -1 is unlabelled. With `rho` = 0 and all pairs joined, the embedding is
+    exactly PCA, at any size. Otherwise it is built on the distinct rows, and two approximations
     apply: beyond `max_points` of them an evenly spread sample is embedded, and any other row, new
     ones included, takes the coordinates of the nearest embedded one.
 
@@ -78,8 +70,6 @@ class LDS(GradientTSVM):
     n_neighbors : int, optional
         Join each distinct row to this many neighbours, not to all. Two that no path joins get
         twice the largest squared distance.
-    sigma : float, optional
-        The width of a Gaussian kernel to put the path distances through before MDS.
     delta : float
         MDS stops at the first eigenvalue below this share of the largest that also has less than
         this share of their sum after it.
@@ -107,7 +97,6 @@ class LDS(GradientTSVM):
         rho: float = 0.0,
         *,
         n_neighbors: int | None = None,
-        sigma: float | None = None,
         delta: float = 0.1,
         C: float = 0.1,
         max_points: int = 1500,
@@ -116,7 +105,6 @@ class LDS(GradientTSVM):
         super().__init__(C=C, scale=scale)
         self.rho = rho
         self.n_neighbors = n_neighbors
-        self.sigma = sigma
         self.delta = delta
         self.max_points = max_points
 
