@@ -1,6 +1,5 @@
 import io
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -13,10 +12,11 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from sdpkit import cli
+from sdpkit import _files
 from sdpkit._output import results
+from sdpkit._settings import parameters
 from sdpkit.cli import main
-from sdpkit.cli._plan import plan
+from sdpkit.cli._plan import find_notebooks, plan
 from sdpkit.errors import UsageError
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -36,13 +36,15 @@ report.finish(headline=cells, label="Seed", claim="C1", figure="figure1")
 def toy(tmp_path, monkeypatch):
     """Make the given code the kit's only notebook."""
 
-    def install(*cells):
-        first = new_code_cell("seed = 0\noutput_dir = 'x'", metadata={"tags": ["parameters"]})
+    def install(*cells, path=tmp_path / "kit/toy.ipynb", parameters="seed = 0"):
+        first = new_code_cell(f"{parameters}\noutput_dir = 'x'", metadata={"tags": ["parameters"]})
         notebook = new_notebook(cells=[first, *map(new_code_cell, cells)])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
-        nbformat.write(notebook, tmp_path / "toy.ipynb")
+        nbformat.write(notebook, path)
 
-    monkeypatch.setattr(cli, "notebooks", lambda: {"toy": tmp_path / "toy.ipynb"})
+    (tmp_path / "kit").mkdir()
+    monkeypatch.setattr(_files, "kit_folder", lambda: tmp_path / "kit")
+    monkeypatch.chdir(tmp_path)
     return install
 
 
@@ -56,6 +58,13 @@ def contents(folder):
         ("reproduce bamp", "no notebook 'bamp'"),
         ("reproduce banp -p sed 1", "Did you mean 'seed'"),
         ("reproduce banp -p seed 1.5", "seed must be a whole number"),
+        ("reproduce nothing.ipynb", "no notebook 'nothing.ipynb'"),
+        ("reproduce banp -p seeds 1000000000", "seeds must be a whole number from 1 to 10,000"),
+        ("reproduce -p repeats 1000000000", "repeats must be"),
+        ("reproduce -p draws 1000000000", "draws must be"),
+        ("reproduce banp -p seeds 9000 -p repeats 9000", "seeds times repeats"),
+        ("reproduce hfdra -p smote_first maybe", "smote_first must be true or false"),
+        ("new ../mine", "name takes letters"),
         ("reproduce banp -p seed 1 -p seed 2", "twice"),
         ("reproduce banp -p output_dir x", "--out"),
         ("reproduce banp --jobs 0", "n_jobs must be"),
@@ -96,14 +105,87 @@ def test_a_users_file_is_not_overwritten(name, tmp_path, capfd):
     assert contents(tmp_path) == {tmp_path / name: b"mine"}
 
 
-def test_missing_data_never_falls_back_to_the_demo(tmp_path, capfd):
-    assert main(["reproduce", "banp", "--out", str(tmp_path)]) == 1
-    message = capfd.readouterr().err
-    assert message.startswith("sdpkit: banp: jureczko/ant-1.6.csv is not in")
-    assert "--demo" in message
-    assert [path.name for path in tmp_path.iterdir()] == ["banp.failed.ipynb"]
+def test_with_no_data_at_hand_it_fails_once_before_any_notebook_starts(tmp_path, capfd):
+    assert main(["reproduce", "--out", str(tmp_path)]) == 1
+    printed = capfd.readouterr()
+    (message,) = printed.err.splitlines()
+    assert "is not in" in message and "--demo" in message
+    assert (printed.out, list(tmp_path.iterdir())) == ("", [])
 
 
+@pytest.mark.slow
+def test_a_copy_in_the_current_folder_runs_and_is_named(toy, tmp_path, capfd):
+    toy("1 / 0")
+    toy(FINISH.replace("Seed.", "Edited."), path="toy.ipynb")
+    for named in (["toy"], []):
+        assert main(["reproduce", *named]) == 0
+        assert "toy: running toy.ipynb\n" in capfd.readouterr().out
+        assert "Edited." in Path("results/toy/index.html").read_text()
+
+
+@pytest.mark.slow
+def test_a_rerun_keeps_what_was_edited_and_says_where(toy, capfd):
+    toy(FINISH)
+    assert main(["reproduce"]) == 0
+    edited = [
+        "results/toy/notebook.ipynb",
+        "results/toy/tables/table1.tex",
+        "results/toy.failed.ipynb",
+    ]
+    for name in edited:
+        Path(name).write_text(name)
+    assert main(["reproduce", "-p", "seed", "1"]) == 0
+    said = capfd.readouterr().out
+    assert "kept in results/toy/kept-1: notebook.ipynb, tables/table1.tex." in said
+    assert "kept as results/toy.failed.edited-1.ipynb" in said
+    assert {name.encode() for name in edited} <= set(contents(Path("results")).values())
+    assert main(["reproduce", "-p", "seed", "2"]) == 0
+    assert "kept" not in capfd.readouterr().out
+
+
+def test_a_notebooks_own_parameters_are_read_like_their_defaults(toy):
+    toy(parameters="trees = 3\nshare = 0.5\nfast = True\nversion = ''\nleaves = [1]\nlimit = None")
+    declared = {"toy": parameters.declared(find_notebooks(["toy"])["toy"])}
+    given = {
+        "trees": "7",
+        "share": "1",
+        "fast": "false",
+        "version": "1.10",
+        "leaves": "2,3",
+        "limit": "4",
+    }
+    assert plan(declared, given, named=True)[0]["toy"] == {
+        "trees": 7,
+        "share": 1.0,
+        "fast": False,
+        "version": "1.10",
+        "leaves": [2, 3],
+        "limit": 4,
+    }
+    with pytest.raises(UsageError, match="trees must be a whole number, got 'many'"):
+        plan(declared, {"trees": "many"}, named=True)
+
+
+def test_the_two_long_notebooks_run_by_name_alone():
+    assert not find_notebooks([]).keys() & {"replication", "cross-project"}
+    assert len(find_notebooks(["replication", "cross-project"])) == 2
+
+
+def test_new_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["new", "mine"]) == 0
+    assert {p.as_posix() for p in contents(Path())} == {
+        "mine.ipynb",
+        "published/mine.toml",
+        "published/mine.csv",
+    }
+    Path("mine.ipynb").unlink()
+    Path("published/mine.csv").write_text("typed in")
+    assert main(["new", "mine"]) == 1
+    assert Path("published/mine.csv").read_text() == "typed in" and not Path("mine.ipynb").exists()
+
+
+@pytest.mark.slow
 def test_a_failed_run_leaves_the_last_one_whole(toy, tmp_path, capfd):
     out = tmp_path / "out {x}"
     toy(FINISH)
@@ -120,11 +202,10 @@ def test_a_failed_run_leaves_the_last_one_whole(toy, tmp_path, capfd):
         assert contents(out) == before | {partial: partial.read_bytes()}
 
 
+@pytest.mark.slow
 def test_a_scratch_notebook_runs_only_if_it_is_named(toy, tmp_path, monkeypatch, capfd):
     toy(FINISH)
-    monkeypatch.chdir(tmp_path)
-    nbformat.write(new_notebook(cells=[new_code_cell("open('ran', 'w')")]), "Untitled.ipynb")
-    monkeypatch.setattr(cli, "notebooks", lambda: {p.stem: p for p in tmp_path.glob("*.ipynb")})
+    nbformat.write(new_notebook(cells=[new_code_cell("open('ran', 'w')")]), "kit/Untitled.ipynb")
     assert main(["reproduce"]) == 0
     assert capfd.readouterr().out.startswith("Untitled: skipped")
     assert not Path("ran").exists()
@@ -142,7 +223,7 @@ def test_a_scratch_notebook_runs_only_if_it_is_named(toy, tmp_path, monkeypatch,
 )
 def test_a_badly_edited_notebook_is_one_message(toy, tmp_path, capfd, old, new, cause):
     toy()
-    source = tmp_path / "toy.ipynb"
+    source = tmp_path / "kit/toy.ipynb"
     source.write_text(source.read_text().replace(old, new))
     assert main(["reproduce", "toy", "-p", "seed", "1", "--out", str(tmp_path)]) == 1
     (message,) = capfd.readouterr().err.splitlines()
@@ -156,6 +237,7 @@ def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
     assert rb"\u6570.csv: 40 modules" in shown.getvalue()
 
 
+@pytest.mark.slow
 def test_the_kernel_is_the_running_interpreter(toy, tmp_path, monkeypatch):
     (kernel := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
     spec = {"argv": ["another-python"], "display_name": "other", "language": "python"}
@@ -170,6 +252,7 @@ def test_init_copies_the_notebooks_once(tmp_path):
     (copy := tmp_path / "mine/banp.ipynb").write_text("edited")
     assert main(["init", str(tmp_path / "mine")]) == 1
     assert copy.read_text() == "edited"
+    assert (tmp_path / "mine/published/banp.csv").exists()
 
 
 def test_data_lists_and_explains(capfd):
@@ -193,6 +276,7 @@ def test_a_users_notebook_beside_interactive_results_is_not_overwritten(tmp_path
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+@pytest.mark.slow
 def test_an_interrupt_is_one_message_and_leaves_no_process(tmp_path, empty_cache, stop):
     command = [sys.executable, "-m", "sdpkit", "reproduce", "banp", "--demo", "--jobs", "2"]
     with psutil.Popen(
@@ -235,19 +319,10 @@ def test_data_shows_the_files_that_load_and_names_the_others(monkeypatch, capfd)
     assert len(printed.err.splitlines()) == 2
 
 
-def test_the_walk_through_shows_what_the_kit_prints(monkeypatch, capfd):
-    monkeypatch.chdir(INPUTS)
-    page = (INPUTS.parents[1] / "docs/own-data.md").read_text()
-    examples = re.findall(r"```console\n\$ sdpkit (.*?)\n(.*?)```", page, re.DOTALL)
-    assert examples
-    for command, shown in examples:
-        main(command.split())
-        assert "".join(capfd.readouterr()) == shown
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert "coded_1_2" in capfd.readouterr().out
-
-
-DECLARED = {"paired": ["pairs", "read", "seeds"], "single": ["datasets", "read", "folds"]}
+DECLARED = {
+    "paired": dict.fromkeys(["pairs", "read", "seeds", "output_dir"]),
+    "single": dict.fromkeys(["datasets", "read", "folds", "output_dir"]),
+}
 
 
 def test_a_notebook_that_cannot_take_the_data_is_skipped_aloud():
@@ -279,6 +354,7 @@ def test_a_parameter_goes_to_the_unnamed_notebooks_that_take_it():
         plan(DECLARED, {"fold": 3}, named=False)
 
 
+@pytest.mark.slow
 def test_the_loaders_flags_reach_a_notebook(monkeypatch, tmp_path):
     monkeypatch.chdir(INPUTS)
     command = "reproduce banp -p pairs coded_1_2.csv,two_tabs.xlsx#r2.2 -p seeds 1 --jobs 1"

@@ -1,6 +1,7 @@
 """Runs of tiny notebooks that are repeated, overlapped, killed, and kept from writing."""
 
 import ctypes
+import errno
 import json
 import os
 import resource
@@ -8,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,13 +19,12 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from sdpkit import UsageError
 from sdpkit._files import PACKAGE, notebooks
 from sdpkit._output import results
-from sdpkit.cli._replay import Replay
-from sdpkit.cli._reproduce import _share_cores, reproduce
+from sdpkit.cli import _batch
+from sdpkit.cli._batch import _share_cores, reproduce
 
-pytestmark = pytest.mark.usefixtures("empty_cache")
+pytestmark = [pytest.mark.usefixtures("empty_cache"), pytest.mark.slow]
 STORED = Path(__file__).parents[2] / "figures/banp"
 RUN = {"format": 1, "versions": {"sdpkit": "0"}, "data_sha256": {}}
 # Importing sdpkit.report takes seconds, so the notebooks hand in a stored run with their `cells`.
@@ -33,11 +34,6 @@ from sdpkit._output import results
 run = results.read_run(stored := Path({str(STORED)!r})) | {{"data_sha256": {{}}}}
 files = {{name: (stored / name).read_bytes() for name in run["files"] if name != "notebook.ipynb"}}
 results.publish(Path(output_dir), files | {{"tables/cells.csv": repr(cells).encode()}}, run)
-"""
-COMMAND = """
-import pathlib, sys, sdpkit.cli
-sdpkit.cli.notebooks = lambda: {"toy": pathlib.Path("toy.ipynb")}
-sys.exit(sdpkit.cli.main(["reproduce", "--out", "out", *sys.argv[1:]]))
 """
 
 
@@ -61,7 +57,7 @@ def command(before=lambda: None, *options):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # it is ignored in the background
         before()
 
-    arguments = [sys.executable, "-c", COMMAND, *options]
+    arguments = [sys.executable, "-m", "sdpkit", "reproduce", "toy", "--out", "out", *options]
     return psutil.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=prepare)
 
 
@@ -232,21 +228,7 @@ def test_the_command_finishes_although_nobody_reads_its_output(unbuffered, monke
     init = [sys.executable, "-m", "sdpkit", "init", "mine"]
     ended = subprocess.run(init, stderr=subprocess.PIPE, preexec_fn=close_the_reader)
     assert (ended.stderr, ended.returncode) == (b"", 0)
-    assert contents("mine").keys() == {path.name for path in notebooks().values()}
-
-
-def test_a_users_file_in_the_way_is_refused_and_kept():
-    folder = Path("out/toy")
-    results.publish(folder, {"tables/a.csv": b"1"}, RUN)
-    for mine in (folder / "tables/b.csv", Path("out/toy.failed.ipynb"), folder / "index.html"):
-        mine.write_text("mine")
-        before = contents("out")
-        with pytest.raises(UsageError, match=f"{mine.name} is not part of"):
-            if mine.suffix == ".csv":
-                results.publish(folder, {"tables/a.csv": b"2", "tables/b.csv": b"2"}, RUN)
-            else:
-                reproduce({toy("cells = 1"): {}}, Path("out"))
-        assert contents("out") == before
+    assert contents("mine").keys() > {path.name for path in notebooks().values()}
 
 
 def test_notebooks_overlap_and_finish_although_others_fail(capfd, monkeypatch):
@@ -276,7 +258,7 @@ def test_a_kernel_imports_what_the_command_does_and_then_from_the_current_folder
     Path("own.py").write_text("import sdpkit\ndef where(*_): return [sdpkit.__file__]")
     code = (
         "import own; from sdpkit._jobs.pool import Job, run_jobs\n"
-        "in_workers = run_jobs(own.where, [Job(0, [0])] * 2, n_jobs=2, cache=False, unit='')\n"
+        "in_workers = run_jobs(own.where, [Job(0, [0])] * 2, n_jobs=2, cache=False, label='')\n"
         "cells = own.where(), in_workers[0], 'started_up' in globals()"
     )
     assert reproduce({toy(code): {}}, Path("out")) == 0
@@ -302,46 +284,46 @@ def test_no_more_of_eight_cores_are_used_than_were_asked_for(monkeypatch, given,
     assert _share_cores(dict.fromkeys("abcdef", given)) == (shared, at_once)
 
 
-def test_an_unchanged_notebook_is_not_executed_again(empty_cache):
-    source = toy("with open('log', 'a') as log: cells = log.write('.')")
-    assert reproduce({source: {}}, Path("a")) == reproduce({source: {}}, Path("b")) == 0
-    assert (Path("log").read_text(), contents("a")) == (".", contents("b"))
-    (entry,) = empty_cache.glob("results/*/*")
-    entry.write_bytes(entry.read_bytes()[:-1])
-    assert reproduce({source: {}}, Path("b")) == 0
-    assert Path("log").read_text() == ".."
+def test_a_notebook_that_opens_its_own_file_is_never_stale():
+    source = toy("cells = open('mine').read()")
+    for text in "12":
+        Path("mine").write_text(text)
+        assert reproduce({source: {}}, Path("out")) == 0
+        assert Path("out/toy/tables/cells.csv").read_text() == repr(text)
 
 
-def test_a_stored_run_is_never_stale(public, monkeypatch):
-    def is_stored(source, parameters, *data, meanwhile=lambda: None):
-        replay = Replay(source, parameters)
-        meanwhile()
-        replay.put({}, RUN | {"data_sha256": dict.fromkeys(data)})
-        return Replay(source, parameters).get() is not None
+def test_a_temporary_folder_that_cannot_be_removed_does_not_cost_the_run(monkeypatch):
+    def in_use(path, *_, **__):
+        raise OSError(errno.EBUSY, "in use by a worker", path)
 
-    (mine := Path("mine.csv")).write_text("1")
-    source, given = toy("import numpy, json, sys"), {"pairs": [["mine.csv", "synthetic/cedar-1"]]}
-    assert is_stored(source, given, *given["pairs"][0])
-    assert not Replay(source, given | {"seed": 1}).get()
-    assert not Replay(toy("import numpy", "edited"), given).get()
-    mine.write_text("2")
-    assert not Replay(source, given).get()
-    assert not is_stored(source, given, "mine.csv", meanwhile=lambda: mine.write_text("3"))
-    mine.write_text("2")
-    assert not Replay(source, given).get()
+    real = os.rmdir
+    monkeypatch.setattr(
+        os, "rmdir", lambda p, **k: (in_use if "/sdpkit-" in str(p) else real)(p, **k)
+    )
+    monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 0
+    assert list(Path().glob("sdpkit-*")) and Path("out/toy/run.json").exists()
 
-    assert not is_stored(source, {"cache": False})
-    assert not is_stored(source, {}, "mine.csv")
-    assert not is_stored(source, {}, "a data frame")
-    Path("own_module.py").touch()
-    monkeypatch.syspath_prepend(Path.cwd())
-    for code in ["import own_module", "from unknown import x", "%run own_module.py"]:
-        assert not is_stored(toy(code, "own"), {})
 
-    public("jureczko/ant-1.7.csv")
-    assert is_stored(source, {}, "jureczko/ant-1.7")
-    monkeypatch.setenv("SDPKIT_DATA", "nowhere")
-    assert not Replay(source, {}).get()
+def test_workers_end_with_their_notebook_where_there_are_no_process_groups(monkeypatch):
+    monkeypatch.delattr(os, "killpg")
+    code = (
+        "import os; from sdpkit._jobs.pool import Job, run_jobs\n"
+        "cells = run_jobs(lambda *_: [os.getpid()], [Job(0, [0])] * 2, n_jobs=2, cache=False, label='')"
+    )
+    assert reproduce({toy(code): {}}, Path("out")) == 0
+    (worker,), _ = json.loads(Path("out/toy/tables/cells.csv").read_text())
+    wait_until(lambda: not psutil.pid_exists(worker) or has_ended(psutil.Process(worker)))
+
+
+def test_the_command_never_waits_without_a_timeout(monkeypatch):
+    """On Windows, Ctrl-C cannot interrupt such a wait."""
+    timeouts, wait = [], _batch.wait
+    monkeypatch.setattr(
+        _batch, "wait", lambda *a, **k: timeouts.append(k["timeout"]) or wait(*a, **k)
+    )
+    assert reproduce({toy("cells = 1"): {}}, Path("out")) == 0
+    assert len(timeouts) > 1 and max(timeouts) <= 1
 
 
 def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
@@ -369,30 +351,18 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
 
 
 KERNEL = """
-import os, time
-from pathlib import Path
 from numba import njit
 
 @njit(cache=True)
 def kernel(x):
     return x + 1
-
-def compilations(processes, _):
-    Path(f"ready-{os.getpid()}").touch()
-    while len(list(Path().glob("ready-*"))) < processes:
-        time.sleep(0.001)
-    kernel(1)
-    return [sum(kernel.stats.cache_misses.values())]
 """
-WORKERS = """
-from sdpkit._jobs.pool import Job, run_jobs
-from sdpkit.toy import compilations
-print(sorted(run_jobs(compilations, [Job(2, [0])] * 2, n_jobs=2, cache=False, unit="")))
-"""
-ALONE = "import numba, sdpkit.toy; print(sdpkit.toy.compilations(1, 0))"
+COMPILATIONS = (
+    "from sdpkit.toy import kernel; kernel(1); print(sum(kernel.stats.cache_misses.values()))"
+)
 
 
-def test_a_kernel_compiles_once_for_all_workers_and_runs_on_a_read_only_install(empty_cache):
+def test_a_kernel_compiles_once_on_a_read_only_install(empty_cache):
     install, home = Path("install").absolute(), Path("home").absolute()
     shutil.copytree(PACKAGE, install / "sdpkit", ignore=shutil.ignore_patterns("__pycache__"))
     (install / "sdpkit/toy.py").write_text(KERNEL)
@@ -400,14 +370,11 @@ def test_a_kernel_compiles_once_for_all_workers_and_runs_on_a_read_only_install(
     for path in [home, *install.rglob("*")]:
         path.chmod(0o555)
 
-    def compilations(script, cache):
+    def compilations(cache):
         variables = {"PYTHONPATH": install, "HOME": home, "SDPKIT_CACHE": cache}
-        command = [sys.executable, "-c", script]
-        return json.loads(
-            subprocess.check_output(command, env=variables, preexec_fn=obey_permissions)
-        )
+        command = [sys.executable, "-c", COMPILATIONS]
+        return int(subprocess.check_output(command, env=variables, preexec_fn=obey_permissions))
 
-    assert compilations(WORKERS, empty_cache) == [[0], [1]]
-    assert compilations(ALONE, empty_cache) == [0]
-    assert compilations(ALONE, home / "cache") == [1]  # with nowhere to keep it
+    assert [compilations(empty_cache), compilations(empty_cache)] == [1, 0]
+    assert compilations(home / "cache") == 1  # with nowhere to keep it
     assert not list(install.rglob("__pycache__"))

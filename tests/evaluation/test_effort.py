@@ -1,10 +1,11 @@
+import itertools
 from itertools import permutations
 
 import numpy as np
 import pytest
 
 from sdpkit import DataError, UsageError
-from sdpkit.evaluation.effort import effort_measures, per_line, recall_within
+from sdpkit.evaluation.effort import effort_measures, ifa, per_line, popt, recall_within
 
 
 @pytest.mark.parametrize("tested", range(1, 7))
@@ -43,3 +44,23 @@ def test_what_cannot_be_measured():
     for lines in ([5, -1], [0, 0], [np.nan, np.nan]):
         with pytest.raises(DataError, match="To count lines"):
             recall_within([1, 0], [1, 2], 0.2, lines)
+
+
+def test_popt_worked_out_by_hand():
+    """Each term of an area is a module's lines times the defects found half-way through it."""
+    defects, lines = [1, 0, 3], [20, 50, 30]
+    best, worst = 30 * 1.5 + 20 * 3.5 + 50 * 4, 50 * 0 + 20 * 0.5 + 30 * 2.5
+    in_file_order = 20 * 0.5 + 50 * 1 + 30 * 2.5
+    assert popt(defects, [3, 2, 1], lines) == pytest.approx(
+        (in_file_order - worst) / (best - worst)
+    )
+    assert (popt(defects, [2, 1, 3], lines), popt(defects, [2, 3, 1], lines)) == (1, 0)
+    assert popt(defects, [7, 7, 7], lines) == pytest.approx(0.5)
+    assert np.isnan(popt([0, 0], [1, 2], [5, 5]))
+
+
+def test_false_alarms_among_ties_are_the_mean_of_all_their_orders():
+    assert (ifa([0, 0, 1, 0, 1], [5, 4, 3, 2, 1]), ifa([1, 0], [2, 1])) == (2, 0)
+    tied = [order.index(1) for order in itertools.permutations([0, 0, 0, 1, 1])]
+    assert ifa([0, 0, 1, 0, 1, 0], [9, 1, 1, 1, 1, 1]) == pytest.approx(1 + np.mean(tied))
+    assert np.isnan(ifa([0, 0], [1, 2]))

@@ -7,7 +7,8 @@ import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.pipeline import Pipeline
 from sklearn import metrics
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     GridSearchCV,
@@ -25,10 +26,18 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import sdpkit
 from sdpkit import DataError, UsageError
 from sdpkit._jobs.pool import Job, run_jobs
-from sdpkit.data import DEMO_PAIRS, Dataset, load_pairs
-from sdpkit.evaluation import Protocol, StratifiedFolds, evaluate, measure
-from sdpkit.evaluation._pooling import pooled
-from sdpkit.evaluation._sized_folds import AccumulatingFolds, SizedFolds
+from sdpkit.data import DEMO_PAIRS, Dataset, load_all, load_pairs
+from sdpkit.evaluation import (
+    AccumulatingFolds,
+    Evaluation,
+    OtherProjects,
+    Protocol,
+    SizedFolds,
+    StratifiedFolds,
+    evaluate,
+    measure,
+    pooled,
+)
 from sdpkit.ranking import RiskRanker
 
 THREE = {"three": Protocol(StratifiedFolds(3))}
@@ -153,6 +162,8 @@ def test_different_functions_are_not_shared(data):
 def test_warnings_come_back_with_the_scores(data):
     scores = evaluate({"m": LogisticRegression(max_iter=1)}, [data], THREE).scores
     assert scores["warnings"].str.contains("model: lbfgs failed to converge").all()
+    (sentence,) = Evaluation(scores, scores).warnings()
+    assert sentence.startswith("m warned in 3 of 3 fits. model: lbfgs failed to converge")
 
 
 @pytest.mark.parametrize(
@@ -188,6 +199,8 @@ def test_the_measures_equal_scikit_learns(seed):
     assert ours["binary_auc"] == pytest.approx(metrics.roc_auc_score(actual, predicted))
     assert ours["f1"] == pytest.approx(metrics.f1_score(actual, predicted))
     assert ours["mcc"] == pytest.approx(metrics.matthews_corrcoef(actual, predicted))
+    rates = [metrics.recall_score(actual, predicted, pos_label=label) for label in (0, 1)]
+    assert ours["g"] == pytest.approx(2 * np.prod(rates) / sum(rates))
     assert ours["accuracy"] == pytest.approx(metrics.accuracy_score(actual, predicted))
 
 
@@ -212,7 +225,7 @@ def test_a_job_runs_on_one_thread():
         return [{pool["num_threads"] for pool in threadpool_info()}]
 
     with threadpool_limits(2):
-        assert run_jobs(threads, [Job(0, [0])], n_jobs=1, cache=False, unit="") == [[{1}]]
+        assert run_jobs(threads, [Job(0, [0])], n_jobs=1, cache=False, label="") == [[{1}]]
 
 
 @pytest.mark.parametrize(
@@ -312,5 +325,70 @@ def test_a_pairs_modules_keep_their_names():
     (pair,) = load_pairs(DEMO_PAIRS[:1])
     model = RiskRanker(random_state=0)
     direct = model.fit(pair.learn.X, pair.learn.y).decision_function(pair.test.X)
-    assert model.history_ is not None
+    assert direct.tolist() != model.decision_function(pair.test.X.reset_index(drop=True)).tolist()
     assert evaluate({"ours": model}, [pair]).predictions["score"].tolist() == direct.tolist()
+
+
+def test_a_copy_of_the_label_stops_the_run_before_any_fit(data):
+    copied = data.X.assign(fixes=data.y, bug=data.y)
+    with pytest.raises(DataError, match=r"fixes.*--drop.*--keep"):
+        evaluate({"m": GaussianNB()}, [sdpkit.load(copied)])
+    kept = evaluate({"m": GaussianNB()}, [sdpkit.load(copied, keep="fixes")], THREE)
+    assert kept.scores["auc"].min() == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (VotingClassifier([("nb", GaussianNB())]), "'mine' cannot rank modules"),
+        (GaussianNB, "'mine' must be an estimator"),
+        (LogisticRegression(C=-1), "'mine' failed on alder-1, in 'model': InvalidParameterError"),
+    ],
+)
+def test_a_method_that_cannot_run_is_named_in_one_line(data, model, cause):
+    with pytest.raises(UsageError, match=cause) as raised:
+        evaluate({"sound": GaussianNB(), "mine": model}, [data], THREE)
+    assert len("\n".join(raised.value._render_traceback_()).splitlines()) == 1
+
+
+def test_missing_scores_are_refused(data):
+    class Silent(GaussianNB):
+        def predict_proba(self, X):
+            return super().predict_proba(X) * np.nan
+
+    with pytest.raises(DataError, match=r"'m' failed .* no NaN"):
+        evaluate({"m": Silent()}, [data], THREE)
+
+
+def test_a_model_that_is_already_fitted_is_not_fitted_again(data):
+    fitted = GaussianNB().fit(data.X, data.y)
+    rows = evaluate({"m": FrozenEstimator(fitted)}, [data], THREE).predictions.sort_values("row")
+    np.testing.assert_allclose(rows["score"], fitted.predict_proba(data.X)[:, 1])
+
+
+def test_equal_work_under_two_protocols_is_done_once_without_the_cache(data, monkeypatch):
+    fits, fit = [], GaussianNB.fit
+    monkeypatch.setattr(GaussianNB, "fit", lambda *a: fits.append(1) or fit(*a))
+    protocols = {
+        "a": Protocol(StratifiedFolds(3)),
+        "b": Protocol(StratifiedFolds(3), split_twins=True),
+    }
+    assert len(evaluate({"m": GaussianNB()}, [data], protocols, cache=False).scores) == 6
+    assert len(fits) == 3
+
+
+def test_other_projects_are_learnt_once_for_all_releases_of_the_target():
+    class Told(GaussianNB):
+        def fit(self, X, y, release=None):
+            self.seen_ = np.bincount(release).tolist(), list(X.index[:2]), id(self)
+            return super().fit(X, y)
+
+    sets = load_all([f"synthetic/{name}" for name in ["cedar-1", "cedar-2", "elm-1", "larch-1"]])
+    sizes = [len(each.y) for each in sets]
+    result = evaluate({"m": Told()}, [OtherProjects(sets)], record={"seen": "model.seen_"})
+    first, second, elm, _ = result.scores["seen"]
+    assert first == second and first[0] == [0, 0, *sizes[2:]]
+    assert elm[:2] == ([*sizes[:2], 0, sizes[3]], [0, 1])  # and no module names
+    for each in sets:
+        rows = result.predictions.query("dataset == @each.name")
+        assert rows["actual"].tolist() == each.y.iloc[rows["row"]].tolist() == each.y.tolist()

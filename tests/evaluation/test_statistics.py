@@ -1,3 +1,5 @@
+import itertools
+
 import matplotlib.figure
 import numpy as np
 import pandas as pd
@@ -5,7 +7,7 @@ import pytest
 from scipy import stats
 
 from sdpkit.errors import UsageError
-from sdpkit.evaluation import compare_with, significant, wilcoxon_p
+from sdpkit.evaluation import posterior, scott_knott, wilcoxon_p
 from sdpkit.evaluation._statistics import (
     Ranking,
     cliffs_delta,
@@ -15,39 +17,52 @@ from sdpkit.evaluation._statistics import (
     wilcoxon_holm,
     win_draw_loss,
 )
-from sdpkit.report._ranks import critical_difference
+from sdpkit.report.plots import critical_difference
 
 
-def frame(**columns):
-    """One seed and one repeat of each data set."""
-    table = pd.DataFrame(columns).rename_axis("dataset")
-    return table.assign(seed=0, repeat=0).set_index(["seed", "repeat"], append=True)
+@pytest.mark.parametrize("seed", range(6))
+def test_p_is_that_of_all_sign_flips_even_with_ties_and_zeros(seed):
+    gaps = np.random.default_rng(seed).integers(-2, 5, 11)
+    ranks = stats.rankdata(np.abs(gaps[gaps != 0]))
+    sums = np.array([*itertools.product([0, 1], repeat=len(ranks))]) @ ranks
+    seen = ranks[gaps[gaps != 0] > 0].sum()
+    assert wilcoxon_p(gaps, "greater") == pytest.approx(np.mean(sums >= seen))
+    assert wilcoxon_p(gaps) == pytest.approx(
+        min(1, 2 * np.mean(sums >= seen), 2 * np.mean(sums <= seen))
+    )
 
 
-def test_each_row_gets_scipys_p_value():
-    rows = np.random.default_rng(0).normal(0.4, 1, (4, 20))
-    rows[1], rows[2, 0] = rows[1].round(), 0  # ties and a zero must not affect the other rows
+def test_a_few_differences_among_many_zeros_get_the_exact_p():
+    assert wilcoxon_p([1, 1, 1, 1, 0, 0]) == wilcoxon_p([1] * 4 + [0] * 300) == 0.125
+
+
+@pytest.mark.parametrize("pairs", [20, 400])
+def test_each_row_gets_scipys_p_value(pairs):
+    rows = np.random.default_rng(0).normal(0.1, 1, (4, pairs)).round(9 if pairs < 50 else 1)
     np.testing.assert_allclose(wilcoxon_p(rows), [stats.wilcoxon(row).pvalue for row in rows])
 
 
-def test_the_summary_by_hand():
-    summary = compare_with("B", frame(B=[0.6, 0.8, 0.7], other=[0.5, 0.8, 0.875])).loc[0]
-    assert summary["mean_auc"].tolist() == pytest.approx([0.7, 0.725])
-    assert summary.loc["B", ["sd_auc", "mean_rank", "sd_rank"]].tolist() == pytest.approx(
-        [0.1, 2, 1]
+@pytest.mark.parametrize(
+    ("pairs", "verdict"), [(6, "untestable"), (9, "untestable"), (10, "better")]
+)
+def test_a_test_that_could_not_have_passed_is_untestable(pairs, verdict):
+    scores = pd.DataFrame(np.random.default_rng(0).random((pairs, 19))).assign(best=2)
+    assert set(versus("best", scores)["verdict"]) == {verdict}
+
+
+@pytest.mark.parametrize("case", range(1, 13))
+def test_scott_knott_groups_are_rs(case, reference):
+    scores, groups = (
+        reference(f"scott-knott/{n}").query(f"case == {case}") for n in ("scores", "groups")
     )
-    assert summary.loc["other", ["mean_impr", "win_pct"]].tolist() == pytest.approx([1, 100 / 3])
-    assert summary["p_datasets"].isna().all()
+    ours = scott_knott(scores.pivot(index="dataset", columns="method", values="score"))
+    assert ours.to_dict() == groups.set_index("method")["group"].to_dict()
 
 
-def test_significance_follows_the_ranks_and_not_the_means():
-    gaps = np.r_[np.arange(1, 14) / 1000, -0.3]
-    auc = frame(B=0.6 + gaps, other=0.6)
-    assert gaps.mean() < 0
-    assert significant("B", auc).loc[0, "other"]
-    assert not significant("B", auc, ahead=False).loc[0, "other"]
-    assert significant("other", auc, ahead=False).loc[0, "B"]
-    assert significant("B", auc[:5]).loc[0, "other"] is pd.NA
+def test_the_posterior_tells_better_from_equal_and_worse(scores):
+    chances = posterior("middle", scores.assign(twin=scores["middle"] + 0.001))
+    assert chances.idxmax(axis=1).to_dict() == {"best": "worse", "worst": "better", "twin": "equal"}
+    assert chances.max(axis=1).min() > 0.99
 
 
 @pytest.fixture

@@ -122,7 +122,7 @@ def test_damage_to_any_byte_costs_only_the_entries_beside_it(empty_cache):
 
 def test_processes_can_write_one_file_together():
     script = (
-        "import sys; from sdpkit import store; print(flush=True); sys.stdin.read()\n"
+        "import sys; from sdpkit._jobs import store; print(flush=True); sys.stdin.read()\n"
         "for n in range(500):\n"
         "    name = store.digest(f'{sys.argv[1]}{n}'.encode())\n"
         "    store.add(store.digest(b''), {name: name * 400})"
@@ -218,14 +218,16 @@ def test_code_outside_the_key_cannot_reach_a_result():
     assert not fingerprint(FunctionTransformer(importlib.import_module("sdpkit.cli").main))
 
 
+@pytest.mark.slow
 def test_nothing_is_stored_after_an_edit_under_a_running_process(tmp_path, empty_cache):
     shutil.copytree(PACKAGE, tmp_path / "sdpkit")
     # Even an edit that was undone may have been imported meanwhile, here or by a worker.
-    edit = "import sdpkit, pathlib; pathlib.Path('sdpkit/models/logistic.py').touch();"
+    edit = "import sdpkit, pathlib; pathlib.Path('sdpkit/preprocessing.py').touch();"
     subprocess.run([sys.executable, "-c", edit + SCRIPT], cwd=tmp_path, check=True)
     assert not empty_cache.exists()
 
 
+@pytest.mark.slow
 def test_a_new_process_reuses_results_until_the_source_or_a_library_changes(tmp_path, empty_cache):
     shutil.copytree(PACKAGE, tmp_path / "sdpkit")
 
@@ -239,12 +241,31 @@ def test_a_new_process_reuses_results_until_the_source_or_a_library_changes(tmp_
 
     assert entries_after_a_run() == 10
     edit("report/plots.py")
-    (tmp_path / "sdpkit/numerics/.#search.py").symlink_to("an editor's lock")
-    (tmp_path / "sdpkit/numerics/.ipynb_checkpoints").mkdir()
-    edit("numerics/.ipynb_checkpoints/search-checkpoint.py")
+    (tmp_path / "sdpkit/_numerics/.#search.py").symlink_to("an editor's lock")
+    (tmp_path / "sdpkit/_numerics/.ipynb_checkpoints").mkdir()
+    edit("_numerics/.ipynb_checkpoints/search-checkpoint.py")
     assert entries_after_a_run() == 10
-    edit("numerics/search.py")
+    edit("_numerics/points.py")
     assert entries_after_a_run() == 20
     (tmp_path / "extra-1.dist-info").mkdir()
     (tmp_path / "extra-1.dist-info/METADATA").write_text("Name: extra\nVersion: 1\n")
     assert entries_after_a_run() == 30
+
+
+def test_a_failing_method_loses_no_other_methods_finished_folds(fits):
+    with pytest.raises(sdpkit.UsageError, match="'broken' failed"):
+        run({"m": GaussianNB(), "broken": make_pipeline(FunctionTransformer(np.sum), GaussianNB())})
+    fits.clear()
+    run()
+    assert len(fits) == 2
+
+
+def test_a_checkout_with_windows_line_ends_has_the_same_source_hash(tmp_path, monkeypatch):
+    expected = provenance.source_hash()
+    for path in provenance.package_files():
+        (copy := tmp_path / path.relative_to(PACKAGE)).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    monkeypatch.setattr(provenance, "PACKAGE", tmp_path)
+    assert provenance.source_hash() == expected
+    copy.write_text("edited")
+    assert provenance.source_hash() != expected

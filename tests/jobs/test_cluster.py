@@ -14,7 +14,6 @@ import nbformat
 import numpy as np
 import pytest
 from distributed import Client
-from joblib import delayed
 from nbformat.v4 import new_code_cell, new_notebook
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -27,6 +26,7 @@ from sdpkit._files import PACKAGE
 from sdpkit._jobs import cluster
 from sdpkit.evaluation import Protocol, evaluate
 
+pytestmark = pytest.mark.slow
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -69,7 +69,7 @@ class Cluster(ExitStack):
         return sum(worker.poll() is None for worker in self.workers)
 
     def run(self, function, count=4):
-        return list(cluster.run(self.address, [delayed(function)() for _ in range(count)]))
+        return list(cluster.run(self.address, [function] * count))
 
 
 @pytest.fixture
@@ -124,12 +124,12 @@ def test_the_command_sends_a_notebooks_jobs_to_even_a_single_thread(dask, tmp_pa
     code = (
         "import os; from sdpkit._jobs.pool import Job, run_jobs\n"
         "where = lambda *_: [os.getpid()]\n"
-        "raise ValueError(run_jobs(where, [Job(0, [0])], n_jobs=1, cache=False, unit=''))"
+        "raise ValueError(run_jobs(where, [Job(0, [0])], n_jobs=1, cache=False, label=''))"
     )
     notebook = new_notebook(cells=[new_code_cell(code)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
     nbformat.write(notebook, tmp_path / "toy.ipynb")
-    monkeypatch.setattr(cli, "notebooks", lambda: {"toy": tmp_path / "toy.ipynb"})
+    monkeypatch.chdir(tmp_path)
     cli.main(["reproduce", "toy", "--scheduler", dask.address, "--out", str(tmp_path)])
     assert f"[[{dask.workers[0].pid}]]" in (tmp_path / "toy.failed.ipynb").read_text()
     assert not cluster.address()
@@ -140,7 +140,7 @@ def test_a_worker_with_other_versions_is_refused(dask, tmp_path):
     cluster.check(dask.address)
     other = tmp_path / "other"
     shutil.copytree(PACKAGE, other / "sdpkit", ignore=shutil.ignore_patterns("__pycache__"))
-    (other / "sdpkit/numerics/new.py").touch()
+    (other / "sdpkit/_numerics/new.py").touch()
     (other / "scikit_learn-0.1.dist-info").mkdir()
     (other / "scikit_learn-0.1.dist-info/METADATA").write_text("Name: scikit-learn\nVersion: 0.1\n")
     dask.add_workers(1, PYTHONPATH=str(other))
@@ -157,7 +157,7 @@ def test_a_cluster_that_cannot_go_on_is_an_error_and_not_a_wait(dask, monkeypatc
     with pytest.raises(UsageError, match="no worker"):
         cluster.check(dask.address)
     dask.add_workers(3)
-    for cause in ["workers died", "lost its scheduler or all its workers"]:
+    for cause in ["workers died", "no worker"]:
         with pytest.raises(UsageError, match=cause):
             dask.run(lambda: os._exit(1), count=1)
     dask.add_workers(1)
@@ -172,7 +172,10 @@ def test_a_scheduler_that_does_not_answer_is_refused_before_any_work(tmp_path, m
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         for address in [f"127.0.0.1:{silent.getsockname()[1]}", "tcp://127.0.0.1:no-port"]:
-            assert cli.main(["reproduce", "--scheduler", address, "--out", str(tmp_path)]) == 1
+            assert (
+                cli.main(["reproduce", "--demo", "--scheduler", address, "--out", str(tmp_path)])
+                == 1
+            )
             printed = capfd.readouterr()
             (message,) = printed.err.splitlines()
             assert message.startswith(f"sdpkit: No Dask scheduler answers at {address}")
