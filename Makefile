@@ -1,9 +1,9 @@
-# Each target builds .venv from the pinned versions on first use. It needs Python 3.11 or later.
+# For Linux and macOS. Each target builds .venv from the pinned versions on first use.
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo reproduce test lint lab figures bench lock
+.PHONY: demo reproduce test slow-test lint lab figures bench lock
 
 demo: $(READY)
 	$(BIN)/sdpkit reproduce --demo
@@ -12,7 +12,11 @@ reproduce: $(READY)
 	$(BIN)/sdpkit reproduce
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow" --numprocesses logical --maxprocesses 4
+
+# Whole notebooks, a browser, LaTeX, a Dask cluster and installs. Most of it needs the public data.
+slow-test: $(READY)
+	$(BIN)/pytest -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -24,15 +28,17 @@ lab: $(READY)
 
 figures: $(READY)
 	$(BIN)/sdpkit reproduce --no-cache --out figures
+	$(BIN)/sdpkit reproduce replication cross-project --no-cache --out figures
+	$(BIN)/python docs/update_readme.py
 
 bench: $(READY)
 	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised stand_ins rank_speed loader estimators; do \
 		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
-# After a change to the dependencies in pyproject.toml. Needs uv.
+# After a change to the dependencies in pyproject.toml.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.txt
 
 $(READY): requirements.txt pyproject.toml

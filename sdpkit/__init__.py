@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sdpkit.ranking import rank
     from sdpkit.study import compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DataError", "UsageError", "compare", "load", "rank"]
 
 
