@@ -14,6 +14,7 @@ import time
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
@@ -71,6 +72,8 @@ def main() -> None:
         {name: run.groupby("arm", sort=False)["cpu_s"].sum() for name, run in runs.items()}
     )
     table.loc["total"] = table.sum()
+    largest = np.argmax([len(pair.learn.y) for pair in pairs]) * len(SELECTORS)
+    table.loc["largest pair"] = [run["cpu_s"][largest:][:4].sum() for run in runs.values()]
     if "R" in runs:
         table["ratio"] = table["R"] / table["sdpkit"]
         ours, theirs = (run["features"].str.split().map(set) for run in runs.values())

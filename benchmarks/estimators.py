@@ -1,8 +1,8 @@
-"""CPU seconds and peak memory of every public estimator on small, long, wide and huge tables.
+"""CPU seconds and peak memory of every public estimator on a small, a long and a wide table.
 
 Each is fitted on all rows with its defaults and then scores them, in a process of its own that is
 capped in memory and time. Memory is what that adds to the process. The semi-supervised learners
-see a tenth of the labels. Name estimators as arguments to run only those, with more time.
+see a tenth of the labels. Name estimators as arguments to run only those, and on a huge table too.
 Needs Linux.
 """
 
@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 import sdpkit
 from sdpkit import models, reducers, samplers, semisupervised
 
-MEMORY, SECONDS = 4 * 2**30, 300 if sys.argv[1:] else 60
+MEMORY, SECONDS = 4 * 2**30, 300
 Table = tuple[np.ndarray, np.ndarray]
 
 
@@ -29,6 +29,7 @@ def estimators() -> dict[str, Any]:
     packages = reducers, models, samplers, semisupervised
     public = {name: getattr(package, name) for package in packages for name in package.__all__}
     kinds = {name: each for name, each in public.items() if isinstance(each, type)}
+    del kinds["Annotate"], kinds["PickAnnotated"]  # they pass a table of their own
     found = {name: kind() for name, kind in kinds.items() if issubclass(kind, BaseEstimator)}
     found["Size"].set_params(metric=0)
     found["Spreading"].set_params(kernel="knn")
@@ -99,7 +100,7 @@ def against_statsmodels(name: str, X: np.ndarray, y: np.ndarray) -> str:
 
 def main() -> None:
     tables = {name: public_table(f"jureczko/{name}") for name in ("ant-1.7", "prop-2")}
-    tables |= {"wide": wide(), "huge": wide(20_000)}
+    tables |= {"wide": wide()} | ({"huge": wide(20_000)} if sys.argv[1:] else {})
     chosen = {name: each for name, each in estimators().items() if name in (sys.argv[1:] or [name])}
     headings = [f"{name} {len(X):,} x {X.shape[1]}" for name, (X, _) in tables.items()]
     print(" " * 16, *(f"{heading:>23}" for heading in headings))

@@ -125,11 +125,7 @@ def at_full_size(source: str) -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     with threadpool_limits(1):
-        for learner in (
-            LDS(rho=1),
-            TransductiveSVM(),
-            CMN(),
-        ):  # compiles the kernels, or loads them
+        for learner in LDS(rho=1), TransductiveSVM():  # compiles the kernels, or loads them
             learner.fit(np.eye(20), np.arange(20) % 3 - 1)
         for measure, sources in [(against_peers, SMALL + LARGE), (at_full_size, LARGE)]:
             table = pd.DataFrame(row for source in sources for row in measure(source))

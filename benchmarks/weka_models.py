@@ -17,15 +17,13 @@ from sdpkit import models
 from sdpkit.data import Dataset, catalogue, fetch, load_all
 from sdpkit.evaluation import PercentageSplit
 
-OWN = {
+MODELS = {
     "NB": models.NaiveBayes(),
     "kStar": models.KStar(),
     "OneR": models.OneR(),
     "DT": models.C45(),
     "PART": models.PART(),
     "MLP": models.MLP(),
-}
-OTHERS = {
     "kNN": models.NearestNeighbour(growing_ranges=True),
     "SVM": models.LinearSVM(),
     "RF": models.RandomForest(),
@@ -34,11 +32,11 @@ OTHERS = {
 
 
 def run_sdpkit(data: list[Dataset]) -> pd.Series:
-    seconds = pd.Series(0.0, list(OWN | OTHERS))
+    seconds = pd.Series(0.0, list(MODELS))
     for each in data:
         X, y = each.X.to_numpy(), each.y.to_numpy()
         train, test = next(PercentageSplit(70, 1).split(X, y))
-        for name, model in (OWN | OTHERS).items():
+        for name, model in MODELS.items():
             started = time.process_time()
             model.fit(X[train], y[train]).predict_proba(X[test])
             seconds[name] += time.process_time() - started
@@ -59,7 +57,7 @@ def main() -> None:
         table = run_sdpkit(load_all(names)).to_frame("sdpkit")
     if jar := os.environ.get("WEKA_JAR"):
         table["Weka"] = run_weka(jar, fetch(names[0]).parents[1])
-    table.loc["first six"] = table.loc[list(OWN)].sum()
+    table.loc["all"] = table.dropna().sum()  # RBF counts only if Weka has its package
     if jar:
         table["ratio"] = table["Weka"] / table["sdpkit"]
     else:

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdpkit.data._labels import defective_class
 from sdpkit.errors import DataError
 
 # numba compiles a kernel again for each other dtype or layout, and for a read-only array.
@@ -100,22 +101,6 @@ class EvenClassifier(BinaryClassifier):
     _flags_ties = True
 
 
-class ScoringClassifier(ClassifierMixin, BaseEstimator):
-    """Predict by `decision_function` or, if there is none, by `predict_proba`."""
-
-    _second_wins_ties = False
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        return self.decide(scores_of(self, X))
-
-    def decide(self, scores: np.ndarray) -> np.ndarray:
-        """Return the class that each row's scores favour: by their sign, or else the highest."""
-        if scores.ndim > 1 and scores.shape[1] > 2:
-            return self.classes_[scores.argmax(axis=1)]
-        lead = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
-        return self.classes_[(lead >= 0 if self._second_wins_ties else lead > 0).astype(int)]
-
-
 def scores_of(classifier: Any, X: ArrayLike) -> np.ndarray:
     """Return any classifier's `decision_function` or, if it has none, its `predict_proba`."""
     return (getattr(classifier, "decision_function", None) or classifier.predict_proba)(X)
@@ -129,10 +114,15 @@ def encode(y: np.ndarray, *, strict: bool = True) -> tuple[np.ndarray, np.ndarra
     """
     if y.dtype.kind not in "biu":  # these always pass, and the check is slow
         check_classification_targets(y)
-    classes, _ = np.unique(y, return_counts=True)
+    classes, counts = np.unique(y, return_counts=True)
     if len(classes) == 1:
         raise DataError(f"Cannot learn from one class: all {len(y)} rows are of class {y[0]}.")
     if len(classes) > 2:
         raise DataError(f"Only binary classification is supported; y has {len(classes)} classes.")
-    defective = classes[1]
+    try:
+        defective = defective_class(classes)
+    except DataError:
+        if strict:
+            raise
+        defective = y[0] if counts[0] == counts[1] else classes[counts.argmin()]
     return classes[:: 1 if defective == classes[1] else -1], (y == defective).astype(np.int64)

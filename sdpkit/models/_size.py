@@ -29,7 +29,7 @@ class Size(BinaryClassifier):
         self.largest_first = largest_first
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        metrics = rows_to_fit(self, X)
+        metrics, labels = (rows_to_fit(self, X), [0, 1]) if y is None else rows_to_fit(self, X, y)
         names = list(getattr(self, "feature_names_in_", []))
         metric = find_size(names) if self.metric is None else self.metric
         if metric is not None and not isinstance(metric, str):
@@ -38,7 +38,7 @@ class Size(BinaryClassifier):
             raise DataError(f"No metric is named {metric or 'like a size'}; name the size metric.")
         self.column_ = names.index(metric) if isinstance(metric, str) else metric
         self.median_ = np.median(metrics[:, self.column_])
-        found = set(np.ravel([] if y is None else y).tolist())
+        found = set(np.asarray(labels).tolist())
         found -= {UNLABELLED, str(UNLABELLED)} if len(found) > 2 else set()
         self._encode(np.array(list(found) if len(found) == 2 else [0, 1]))
         return self

@@ -19,6 +19,10 @@ from sdpkit._base import rows_to_fit, rows_to_score
 from sdpkit._numerics.points import distinct, thin
 from sdpkit.reducers._base import how_many, shares
 
+MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
+_BAND = 128  # rows of a kernel matrix that are computed at a time
+_Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
+
 
 class KPCA(TransformerMixin, BaseEstimator):
     """Replace the metrics by their leading kernel principal components.
@@ -75,11 +79,6 @@ class KPCA(TransformerMixin, BaseEstimator):
         return [""]
 
 
-MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
-_BAND = 128  # rows of a kernel matrix that are computed at a time
-_Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
-
-
 class Components(NamedTuple):
     """A fitted kernel PCA. A row's scores are its kernel with `rows` @ `weights`, less `offset`."""
 
@@ -94,12 +93,7 @@ class Components(NamedTuple):
 
 
 def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
-    """Return the leading components of `X`, and its scores on them.
-
-    They equal those of scikit-learn's ``KernelPCA(dimensions, kernel="rbf")``, with each
-    component's largest score positive. A component with no variance is a column of zeros.
-    Beyond `MOST_ROWS` distinct rows, they are those of an evenly spread sample.
-    """
+    """Return the leading components of `X` and its scores, with each one's largest positive."""
     rows, position = distinct(X)
     size, counts = len(rows), np.bincount(position)
     if size > MOST_ROWS:
@@ -154,7 +148,8 @@ def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndar
 
 def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
-    return np.exp(np.maximum(cdist(A, B, "sqeuclidean") / -A.shape[1], -80))
+    exponents = cdist(A, B, "sqeuclidean") * (-1 / A.shape[1])
+    return np.exp(exponents.clip(-80, out=exponents), out=exponents)  # smaller values are slow
 
 
 def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:

@@ -7,6 +7,7 @@ import pandas as pd
 from imblearn.over_sampling import SMOTE
 from scipy.sparse import issparse
 
+from sdpkit._base import encode
 from sdpkit._settings.checks import check_count
 
 
@@ -59,10 +60,11 @@ class _Traced(SMOTE):
 
 
 def double_minority(y: np.ndarray) -> dict[Any, int]:
-    """A `sampling_strategy` that doubles the smaller class.
+    """A `sampling_strategy` that doubles the smaller of two classes, or on a tie the clean one.
 
     >>> double_minority(np.array([0, 0, 0, 1, 1]))
     {1: 4}
     """
-    classes, counts = np.unique(y, return_counts=True)
+    classes, codes = encode(np.asarray(y), strict=False)
+    counts = np.bincount(codes)
     return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}

@@ -1,11 +1,13 @@
-"""What the semi-supervised learners share: labels, scaling, and scores for old and new rows."""
+"""What the semi-supervised learners share: labels, scaling, neighbours, and scores."""
 
 from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.special import expit
+from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 from sklearn.utils.validation import column_or_1d
 
 from sdpkit._base import EvenClassifier
@@ -141,3 +143,18 @@ def is_labelled(y: ArrayLike) -> np.ndarray:
     """
     labels = np.asarray(y)
     return (labels != UNLABELLED) & (labels != str(UNLABELLED))
+
+
+def nearest(X: np.ndarray, points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distances and positions of each row's `k` nearest points, or of all if fewer."""
+    return NearestNeighbors(n_neighbors=min(k, len(points))).fit(points).kneighbors(X)
+
+
+def neighbour_graph(points: np.ndarray, k: int) -> sparse.csr_array:
+    """Return the squared lengths of the edges from each point to its `k` nearest, both ways.
+
+    Each point is joined to itself too. No length is quite 0, which a sparse matrix would drop.
+    """
+    graph = kneighbors_graph(points, min(k + 1, len(points)), mode="distance", include_self=True)
+    graph.data = np.maximum(graph.data**2, np.finfo(float).tiny)
+    return sparse.csr_array(graph.maximum(graph.T))

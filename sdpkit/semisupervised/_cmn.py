@@ -14,8 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sdpkit._numerics.points import locate, thin
 from sdpkit._settings.checks import check_count, check_number
 from sdpkit.errors import UsageError
-from sdpkit.semisupervised._base import OddsLearner, Tally
-from sdpkit.semisupervised._graph import nearest, neighbour_graph
+from sdpkit.semisupervised._base import OddsLearner, Tally, nearest, neighbour_graph
 
 PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
 DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50

@@ -14,7 +14,7 @@ from sdpkit._base import rows_to_fit, rows_to_score
 from sdpkit._numerics.points import distinct, thin
 from sdpkit._numerics.scaling import Scaling
 from sdpkit._settings.checks import check_count, check_number
-from sdpkit.semisupervised._graph import nearest, neighbour_graph
+from sdpkit.semisupervised._base import nearest, neighbour_graph
 
 LARGEST_EXPONENT = 700.0  # a path of thousands of edges at exp(700) each is still finite
 

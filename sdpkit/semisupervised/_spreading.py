@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.semi_supervised import LabelSpreading
+from sklearn.utils import Tags
 
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import PartlyLabelled
@@ -35,3 +36,8 @@ class Spreading(PartlyLabelled, LabelSpreading):
         with np.errstate(invalid="ignore"):  # the RBF kernel is 0 far from every fitted row
             found = self.estimator_.predict_proba(X)
         return np.where(np.isnan(found), self.estimator_.label_distributions_.mean(axis=0), found)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags

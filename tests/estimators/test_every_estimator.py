@@ -9,6 +9,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.metrics import get_scorer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import sdpkit
@@ -31,6 +32,7 @@ from sdpkit.semisupervised import (
     PathEmbedding,
     Spreading,
 )
+from sdpkit.semisupervised._base import PartlyLabelled
 
 PUBLIC = [
     getattr(package, name)
@@ -57,6 +59,18 @@ OPTIONS = [
     EMSemi(covariance="full"),
     PathEmbedding(1),
     Spreading(kernel="knn"),
+]
+WITH_OTHER_LABELS = [
+    "check_estimators_dtypes",
+    "check_fit2d_1feature",
+    "check_classifier_data_not_an_array",
+    "check_classifiers_classes",
+]  # 1 and 2, or "one" and "two"
+NEED_LEARNING = [
+    "check_classifiers_train",
+    "check_classifiers_one_label",
+    "check_classifiers_regression_target",
+    "check_classifier_not_supporting_multiclass",
 ]
 
 _random = np.random.default_rng(0)
@@ -86,7 +100,28 @@ def compiled():
     return {(v, s) for v in values if isinstance(v, Dispatcher) for s in v.signatures}
 
 
-@parametrize_with_checks([each for each in ALL if not hasattr(each, "fit_resample")])
+def needs_the_defective_class(estimator):
+    quirks = {"signed": True, "label_bins": 5}.items() & estimator.get_params(deep=False).items()
+    return isinstance(estimator, models.Size | DSF | GeneticSelector) or bool(quirks)
+
+
+def expected_failures(estimator):
+    failures = {}
+    if needs_the_defective_class(estimator):
+        failures |= dict.fromkeys(WITH_OTHER_LABELS, "it cannot tell which label means defective")
+    if isinstance(estimator, PartlyLabelled):
+        failures["check_classifiers_classes"] = "-1 means unlabelled, and is no class"
+    if isinstance(estimator, models.KernelSVM):
+        failures["check_sample_weight_equivalence_on_dense_data"] = "as in SVC, only roughly"
+    if isinstance(estimator, models.Size):
+        failures |= dict.fromkeys(NEED_LEARNING, "it learns nothing from the labels")
+    return failures
+
+
+@parametrize_with_checks(
+    [each for each in ALL + OPTIONS if not hasattr(each, "fit_resample")],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -107,13 +142,11 @@ def test_the_form_of_a_table_changes_no_result_and_compiles_nothing(estimator):
 
 
 @pytest.mark.parametrize("estimator", ALL, ids=name_of)
-def test_text_labels_and_output_as_frames_change_no_result(estimator):
-    X, names = frame(COUNTS).set_axis(range(90, 0, -1)), np.array(["clean", "defective"])
+def test_output_as_frames_changes_no_result(estimator):
+    X = frame(COUNTS).set_axis(range(90, 0, -1))
     expected = output(clone(estimator), X, Y)
     with config_context(transform_output="pandas"):
-        found = output(fitted := clone(estimator), X, pd.Series(names[Y], X.index))
-        if hasattr(fitted, "predict"):
-            assert set(fitted.predict(X)) <= set(names)
+        found = output(fitted := clone(estimator), X, pd.Series(Y, X.index))
     np.testing.assert_allclose(found, expected, atol=1e-9)
     if hasattr(fitted, "transform"):
         assert list(found) == list(fitted.get_feature_names_out())
@@ -142,8 +175,8 @@ def test_a_model_does_not_change_with_the_table_it_was_fitted_on(estimator, metr
 @pytest.mark.parametrize("estimator", OWN, ids=name_of)
 @pytest.mark.parametrize("bad", [-7, np.nan, "many"])
 def test_a_bad_number_is_refused_by_name(estimator, bad):
-    for name, value in estimator.get_params().items():
-        if type(value) in (int, float) and name != "random_state":
+    for name, value in estimator.get_params(deep=False).items():
+        if type(value) in (int, float) and name not in ("random_state", "metric"):
             with pytest.raises(sdpkit.UsageError, match=f"{name} must be"):
                 output(clone(estimator).set_params(**{name: bad}), frame(COUNTS), Y)
 
@@ -163,3 +196,90 @@ def test_one_class_is_an_error_with_its_count(estimator):
     else:
         with pytest.raises(sdpkit.DataError, match="all 90 rows are of class 0"):
             clone(estimator).fit(COUNTS, 0 * Y)
+
+
+def answers(estimator, X, codes, names):
+    """Return all that an estimator says, in terms of the code 1, if the codes have these names."""
+    y = np.array([*names, -1] if -1 in codes else names)[codes]
+    fitted = clone(estimator)
+    if hasattr(fitted, "fit_resample"):
+        rows, labels = fitted.fit_resample(X, y)
+        return [rows, labels == names[1]]
+    if not hasattr(fitted.fit(X, y), "predict"):
+        return [fitted.transform(X)]
+    assert fitted.classes_.tolist() == sorted(names)
+    found, column = [fitted.predict(X) == names[1]], sorted(names).index(names[1])
+    if hasattr(fitted, "predict_proba"):
+        found.append(fitted.predict_proba(X)[:, column])
+    if hasattr(fitted, "decision_function"):
+        scores = fitted.decision_function(X)
+        assert (fitted.predict(X) == fitted.classes_[(scores > 0) * 1]).all()
+        found.append(scores if column else -scores)
+    if hasattr(fitted, "transduction_"):
+        found.append(fitted.transduction_ == names[1])
+    if hasattr(fitted, "label_distributions_"):
+        found.append(fitted.label_distributions_[:, column])
+    return found
+
+
+def assert_same_answers(estimator, names, other_names):
+    codes = Y
+    if isinstance(estimator, PartlyLabelled) and -1 not in names:
+        codes = np.where(np.arange(90) % 3, Y, -1)
+    ties = np.ones((8, 5)), np.arange(8) % 2
+    for X, y in (COUNTS, codes), ties:
+        found, expected = (answers(estimator, X, y, each) for each in (names, other_names))
+        for ours, theirs in zip(found, expected, strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-300)
+
+
+LABELLED = [
+    *ALL,
+    *OPTIONS,
+    samplers.Smote(sampling_strategy=samplers.double_minority, random_state=0),
+]
+
+
+@pytest.mark.parametrize("estimator", LABELLED, ids=name_of)
+@pytest.mark.parametrize(
+    "names", [("clean", "buggy"), ("non-defective", "Defective"), ("N", "Y"), (-1, 1)], ids=str
+)
+def test_labels_that_the_loader_reads_give_the_results_of_0_and_1(estimator, names):
+    if -1 not in names or "semisupervised" not in type(estimator).__module__:
+        assert_same_answers(estimator, names, (0, 1))
+    elif isinstance(estimator, PartlyLabelled):
+        with pytest.raises(sdpkit.DataError, match="means unlabelled"):
+            clone(estimator).fit(COUNTS, 2 * Y - 1)
+
+
+@pytest.mark.parametrize("estimator", LABELLED, ids=name_of)
+@pytest.mark.parametrize("names", [("good", "bad"), (1, 2)], ids=str)
+def test_other_labels_are_refused_or_their_names_change_nothing(estimator, names):
+    if needs_the_defective_class(estimator):
+        with pytest.raises(sdpkit.DataError, match="means defective"):
+            answers(estimator, COUNTS, Y, names)
+    else:
+        assert_same_answers(estimator, names, names[::-1])
+
+
+@pytest.mark.parametrize("estimator", [e for e in ALL if hasattr(e, "predict")], ids=name_of)
+def test_scikit_learns_scorer_gives_one_auc_however_the_classes_sort(estimator):
+    scorer, words = get_scorer("roc_auc"), np.array(["clean", "buggy"])[Y]
+    found, expected = (scorer(clone(estimator).fit(COUNTS, y), COUNTS, y) for y in (words, Y))
+    assert found == pytest.approx(expected, abs=0.01) and found > 0.5
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        models.Logistic(),
+        semisupervised.TransductiveSVM(scale=None),
+        semisupervised.GradientTSVM(scale=None),
+    ],
+    ids=name_of,
+)
+def test_coefficients_give_the_decision_function(model):
+    fitted = clone(model).fit(COUNTS, np.array(["clean", "buggy"])[Y])
+    expected = COUNTS @ fitted.coef_[0] + fitted.intercept_
+    np.testing.assert_allclose(fitted.decision_function(COUNTS), expected, atol=1e-12)
+    assert fitted.coef_[0, 0] < 0  # larger modules are less often "clean"

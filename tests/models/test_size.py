@@ -19,3 +19,9 @@ def test_size_predicts_the_labels_it_was_given_and_checks_a_position():
     assert models.Size(np.int64(0)).fit(X, y).predict(X).tolist() == y
     with pytest.raises(sdpkit.UsageError, match="metric must be"):
         models.Size(1).fit(X)
+
+
+def test_size_flags_large_modules_as_buggy_and_skips_the_mark_of_no_label():
+    X = np.arange(5.0)[:, None]
+    for y in ["clean"] * 3 + ["buggy"] * 2, np.array(["clean", -1, -1, -1, "buggy"], object):
+        assert models.Size(0).fit(X, y).predict(X).tolist() == ["clean"] * 3 + ["buggy"] * 2

@@ -18,9 +18,9 @@ from sdpkit import UsageError
 from sdpkit._numerics import mic
 from sdpkit.evaluation import (
     Protocol,
+    Redundancy,
     evaluate,
 )
-from sdpkit.evaluation._redundancy import Redundancy
 from sdpkit.reducers import (
     HFDRA,
     KPCA,

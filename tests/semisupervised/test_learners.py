@@ -44,8 +44,8 @@ from sdpkit.semisupervised import (
     TransductiveSVM,
 )
 from sdpkit.semisupervised import _cmn as cmn
+from sdpkit.semisupervised._base import neighbour_graph
 from sdpkit.semisupervised._embedding import path_distances
-from sdpkit.semisupervised._graph import neighbour_graph
 from sdpkit.semisupervised._tsvm import fit_hinge
 
 DEFAULTS = [LDS(), TransductiveSVM(), CMN(), EMSemi()]
