@@ -56,11 +56,11 @@ def mostly_defective(table, path):
 
 
 def separable(table, path):
-    """A metric that separates the classes, a doubled one, duplicate rows and sibling labels."""
+    """A metric that all but copies the label, a doubled one, duplicate rows and sibling labels."""
     bugs = table.pop("bug")
     table = table.rename(columns={"loc": "CountLineCode"}).assign(
         twice_wmc=2 * table["wmc"],
-        **{"+fixes": 3 * bugs},
+        **{"+fixes": (3 * bugs).mask(table.index == bugs.argmin(), 3)},
         HeuBug=bugs > 1,
         RealBug=bugs > 0,
         RealBugCount=bugs,

@@ -46,6 +46,16 @@ def find(name: str) -> str | None:
     return _names().get(name)
 
 
+def corpus(name: str) -> list[str]:
+    """Return the sets of the corpus `name`, if it is one, by project and oldest first."""
+    sets = _manifest()[_manifest().index.str.startswith(f"{name}/")]
+    return list(sets.sort_values(["project", "order"]).index)
+
+
+def entry(name: str) -> pd.Series:
+    return _manifest().loc[name]
+
+
 def fetch(name: str) -> Path:
     """Return the path of a public set whose SHA-256 is right, downloading it on first use.
 

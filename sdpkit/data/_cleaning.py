@@ -35,4 +35,4 @@ def clean(data: Dataset) -> Dataset:
             "the other."
         )
     reasons = dict.fromkeys(constant, "constant") | dict.fromkeys(copies, "a copy of a metric")
-    return replace(data, X=X[keep], y=data.y[keep], set_aside=data.set_aside | reasons)
+    return replace(data, X=X, set_aside=data.set_aside | reasons).take(keep)

@@ -1,6 +1,7 @@
 """What a column's name says: that it may be the label, or that it must stay out of a model."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -26,7 +27,8 @@ _DERIVED = re.compile(
     r"|(class|target|true|binary|encoded)label"
     r"|(label|target|class)(encoded|enc|binary|bin|x|y)"
 )
-_KNOWN_EARLIER = {"until", "prior", "previous", "halstead"}
+_EARLIER = re.compile(r"until|prior|prev(ious)?(ly)?|past|before|recent(ly)?|earlier|histor\w+")
+_LATER = {"next", "after", "post", "future", "later"}
 _IDENTIFIERS = re.compile(
     r"|index|name|version|release|(end|start|begin)?(line|column)|level0|indexlevel\d+|unnamed.*"
     r"|module|filename|classname|hash|sha|uuid|timestamp|idx|(version|release)(no|nr|number)"
@@ -63,6 +65,17 @@ def joined(name: str) -> str:
     return "".join(words(name))
 
 
+def listed(items: Iterable[str], most: int = 12) -> str:
+    """Join the first few items with commas, and count the rest."""
+    items = list(items)
+    return ", ".join(items[:most]) + f" and {len(items) - most} more" * (len(items) > most)
+
+
+def is_history(name: str) -> bool:
+    """Say whether a name tells of the time before the release."""
+    return any(map(_EARLIER.fullmatch, words(name))) and _LATER.isdisjoint(words(name))
+
+
 def role(table: Table, name: str) -> str | None:
     """Return why a column is no metric by its name, or None if it may be one."""
     parts = words(re.sub(r"(?<=[a-z])\.\d$", "", name))  # pandas and R number a repeated header so
@@ -73,7 +86,7 @@ def role(table: Table, name: str) -> str | None:
         return IDENTIFIER
     if LABELS.fullmatch(whole) or _DERIVED.fullmatch(whole):
         return DERIVED
-    if _KNOWN_EARLIER.isdisjoint(parts) and "deliveredbugs" not in whole:  # Halstead's B
+    if not (is_history(name) or "halstead" in parts or "deliveredbugs" in whole):  # Halstead's B
         return DERIVED if any(re.fullmatch(BUG, part) for part in parts) else None
     return None
 
@@ -104,7 +117,11 @@ def naming_column(table: Table, names: list[str], repeats: bool) -> str | None:
             continue
         distinct = pc.count_distinct(cells).as_py()
         named, qualified = (bool(each.search(whole)) for each in (_MODULE_WORDS, _QUALIFIED))
-        if (most := distinct > len(cells) / 2) or (repeats and named and distinct > 1):
+        repeated = not is_number and (name in table.identifiers or distinct**2 >= len(cells))
+        most = distinct > len(cells) / 2
+        if most or (
+            (repeats or repeated) and (named or name in table.identifiers) and distinct > 1
+        ):
             ranked.append((most, not is_number, named, distinct, qualified, name))
     return max(ranked)[-1] if ranked else None
 

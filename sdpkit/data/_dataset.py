@@ -9,14 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from sdpkit._files import from_home
 from sdpkit._settings.options import OPTIONS, check_options
 from sdpkit.data import _synthetic as synthetic
-from sdpkit.data._catalogue import catalogue, fetch, find
+from sdpkit.data._catalogue import catalogue, entry, fetch, find
 from sdpkit.data._interpret import Template, interpret
 from sdpkit.data._readers import read_file, read_frame
+from sdpkit.data._versions import project_of
 from sdpkit.errors import DataError, UsageError, did_you_mean
 
 FRAME = "a data frame"
@@ -38,6 +41,8 @@ class Dataset:
     notes : what else was decided in reading, such as the rows that were left out.
     named_by : the column that names the modules, or None.
     left_out : the rows that were taken out, counted from 1 as messages count them.
+    project : what the releases of one program share. It is `name` unless more is known.
+    kept : the metrics named under the option `keep`, which `check_labels` lets pass.
     """
 
     name: str
@@ -49,6 +54,36 @@ class Dataset:
     notes: tuple[str, ...] = ()
     named_by: str | None = None
     left_out: tuple[int, ...] = ()
+    project: str = ""
+    kept: tuple[str, ...] = ()
+    _counted: tuple[pd.Series, np.ndarray] | None = None  # a y, and the counts that go with it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "project", self.project or self.name)
+
+    @property
+    def counts(self) -> pd.Series:
+        """Each module's number of defects where the table counts them, and otherwise `y`.
+
+        After `y` is replaced, counts are used only if its index finds them and they agree with it.
+        """
+        y = self.y.astype(float)
+        if self._counted is None:
+            return y
+        counted, numbers = self._counted
+        if counted is not self.y:
+            if not counted.index.is_unique or y.index.equals(pd.RangeIndex(len(y))):
+                return y
+            numbers = pd.Series(numbers, counted.index).reindex(y.index).to_numpy()
+        return (
+            pd.Series(numbers, y.index, name=y.name) if np.array_equal(np.sign(numbers), y) else y
+        )
+
+    def take(self, rows: ArrayLike) -> "Dataset":
+        """Return the rows at some positions, or those of a mask, with their counts."""
+        rows = np.asarray(rows)
+        y = self.y.iloc[rows]
+        return replace(self, X=self.X.iloc[rows], y=y, _counted=(y, self.counts.to_numpy()[rows]))
 
     @property
     def synthetic(self) -> bool:
@@ -182,6 +217,8 @@ def _read(
             table = read_file(what, options.get("encoding", "UTF-8"), options.get("sheet"))
         else:
             table = read_frame(what)
-        return Dataset(name, source, **interpret(table, options, like))
+        project = project_of(what) if isinstance(what, Path) else name.partition("-")[0]
+        project = entry(source)["project"] if find(source) else project
+        return Dataset(name, source, project=project, **interpret(table, options, like))
     except (DataError, OSError) as error:
         raise DataError(f"Cannot read {source}: {error}") from None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sdpkit.data._dataset import Dataset
+from sdpkit.data._leaks import give_aways, rank_auc
 
 NEARLY = 0.95  # the AUC from which one metric is said to nearly separate the classes
 
@@ -43,6 +44,7 @@ def explain(data: Dataset) -> str:
         "Missing cells": f"{facts['missing']} ({by_metric})".removesuffix(" ()"),
         "Duplicate rows": facts["duplicates"],
         "Nearly separating": facts["nearly_separating"],
+        **({"Gives the label away": found} if (found := give_aways(data)) else {}),
         "Notes": facts["notes"],
     }
     return "\n".join(f"{key}: {'none' if text == '' else text}" for key, text in lines.items())
@@ -75,18 +77,16 @@ def nearly_separating(data: Dataset) -> str:
     """Name the metrics that nearly separate the classes, by their values or by their gaps."""
     X, y, found = data.X.to_numpy(), data.y.to_numpy(), {}
     for metric, defective, clean in zip(data.X, X[y == 1].T, X[y == 0].T, strict=True):
-        found[metric] = _auc(defective, clean)
+        found[metric] = _either_way(defective, clean)
         if np.isnan(defective).any() or np.isnan(clean).any():
-            found[f"gaps in {metric}"] = _auc(1.0 * np.isnan(defective), 1.0 * np.isnan(clean))
+            found[f"gaps in {metric}"] = _either_way(
+                1.0 * np.isnan(defective), 1.0 * np.isnan(clean)
+            )
     best = sorted((name for name in found if found[name] >= NEARLY), key=lambda name: -found[name])
     more = [f"{len(best) - 3} more"] * (len(best) > 3)
     return ", ".join([f"{name} (AUC {found[name]:.2f})" for name in best[:3]] + more)
 
 
-def _auc(defective: np.ndarray, clean: np.ndarray) -> float:
-    """Return the AUC in the better direction. A missing value ties with every other."""
-    pairs = len(defective) * len(clean)
-    defective, clean = defective[~np.isnan(defective)], np.sort(clean[~np.isnan(clean)])
-    below = np.searchsorted(clean, defective, "left")
-    above = len(clean) - np.searchsorted(clean, defective, "right")
-    return 0.5 + abs((below - above).sum()) / (2 * pairs) if pairs else np.nan
+def _either_way(defective: np.ndarray, clean: np.ndarray) -> float:
+    auc = rank_auc(defective, clean)
+    return max(auc, 1 - auc)

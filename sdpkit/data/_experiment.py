@@ -13,6 +13,8 @@ import pandas as pd
 from sdpkit._settings.options import check_read, options_by_source
 from sdpkit.data._catalogue import find
 from sdpkit.data._dataset import FRAME, Dataset, Source, load
+from sdpkit.data._leaks import check_labels
+from sdpkit.data._sources import expand
 from sdpkit.errors import DataError, FetchError, UsageError
 
 RESERVED = {"", "all", "average"}  # tables keep these for their summary rows
@@ -42,6 +44,7 @@ def load_each(
     sources: Sequence[Source], options: Mapping[str, Any]
 ) -> tuple[list[Dataset | None], list[str]]:
     """Return each source's data, or None, and why any could not be read."""
+    sources = expand(sources, **options)
     frames: dict[int, str] = {}
     loaded: list[Dataset | None] = []
     problems: list[str] = []
@@ -55,7 +58,10 @@ def load_each(
             loaded.append(None)
             problems.append(str(error).replace(f"read {FRAME}", f"read {frame}"))
         else:
-            loaded.append(replace(data, name=frame, source=frame) if data.source == FRAME else data)
+            framed = data.source == FRAME
+            loaded.append(
+                replace(data, name=frame, source=frame, project=frame) if framed else data
+            )
     return loaded, problems
 
 
@@ -74,7 +80,10 @@ def why_unusable(data: Dataset, per_class: int) -> str | None:
     elif per_class and not (data.X.max() > data.X.min()).any():
         cause = "none of its metrics varies"
     else:
-        return None
+        try:
+            return check_labels(data)  # type: ignore[func-returns-value]
+        except DataError as error:
+            return str(error)
     return f"Cannot use {data.source}: {cause}."
 
 

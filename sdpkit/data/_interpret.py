@@ -1,5 +1,6 @@
 """Give a table's cells their meaning: modules, metrics, the label, and what is set aside."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from sdpkit.data import _columns as columns
 from sdpkit.data._columns import DERIVED, IDENTIFIER, TEXT
-from sdpkit.data._labels import UNLABELLED, find_label
+from sdpkit.data._labels import UNLABELLED, find_counts, find_label
 from sdpkit.data._readers import values
 from sdpkit.data._readers.table import MISSING, Table, unnumbered
 from sdpkit.data._summaries import find_defect_totals, find_footnotes, find_summaries
@@ -80,9 +81,14 @@ def interpret(table: Table, options: Mapping[str, Any], like: Template | None) -
         naming = [column for column in roles if roles[column] in (IDENTIFIER, TEXT)]
         named_by = columns.naming_column(table, naming, repeats=bool(like) and label is None)
     index = columns.row_names(table, named_by)
+    counting = [c for c in derived if re.search(r"(count|num|number|s)$", columns.joined(c))]
+    counts = find_counts(table, [label, *counting] if label else [], y)
+    labels = pd.Series(y, index, name=label)
     return {
+        "kept": tuple(options.get("keep", [])),
+        "_counted": (labels, counts),
         "X": pd.DataFrame(numbers.values[metrics].T, index, names, copy=False),
-        "y": pd.Series(y, index, name=label),
+        "y": labels,
         "label": label,
         "set_aside": {column: why for column, why in roles.items() if why and column != label},
         "notes": table.notes,

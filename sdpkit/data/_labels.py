@@ -1,7 +1,10 @@
 """Find the label, by name and never by position, and read which modules are defective."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +58,38 @@ def find_label(
         return readings[name][1], bool(re.search(f"{COUNT}|s$", joined(name))), name
 
     return min(names, key=flag_first), y
+
+
+def find_counts(table: Table, names: list[str], y: np.ndarray) -> np.ndarray:
+    """Return the numbers of defects from the first named column that counts them as `y` says."""
+    for name in names:
+        coded = table.text(name).combine_chunks().dictionary_encode()
+        numbers = np.array([as_number(text) for text in coded.dictionary.to_pylist()], float)
+        counts = np.where(y == UNLABELLED, y, np.nan_to_num(numbers)[coded.indices.to_numpy()])
+        if counts.max() > 1 and np.array_equal(np.sign(counts), y) and not (counts % 1).any():
+            return counts
+    return y.astype(float)
+
+
+def defective_class(classes: Iterable[Any]) -> Any:
+    """Return which of a label's two values means defective, or raise a `DataError`.
+
+    >>> defective_class(["buggy", "clean"]), defective_class([-1, 1]), defective_class([b"N", b"Y"])
+    ('buggy', 1, b'Y')
+    """
+    values = {_value(str(each)): each for each in classes}
+    with suppress(DataError):
+        if len(found := _defective("", set(values))) == 1:
+            return values[found.pop()]
+    raise DataError(
+        f"Cannot tell which of the labels {_listed(set(values))} means defective. "
+        "Give 1 for a defective module and 0 for a clean one."
+    )
+
+
+def chance(hits: int, defective: int, clean: int) -> float:
+    """Return the chance that `hits` rows drawn at random are all defective."""
+    return math.prod((defective - n) / (defective + clean - n) for n in range(hits))
 
 
 def _read(

@@ -13,11 +13,18 @@ from sdpkit.errors import DataError, UsageError
 
 @dataclass(frozen=True)
 class Pair:
-    """Two releases of the project `name`, with the same metrics in the same order."""
+    """Two releases with the same metrics in the same order.
+
+    Pairs of one `project` are not independent. It is the test release's unless another is given.
+    """
 
     name: str
     learn: Dataset
     test: Dataset
+    project: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "project", self.project or self.test.project)
 
 
 def releases(data: Dataset | Pair) -> list[Dataset]:
@@ -65,7 +72,19 @@ def load_pairs(
         ],
         [bool(find(learn.source) and find(test.source)) for learn, test in both],
     )
-    return [Pair(name, *pair) for name, pair in zip(names, both, strict=True)]
+    shared = _shared_projects(list(zip(loaded[::2], loaded[1::2], strict=True)))
+    return [Pair(n, *pair, p) for n, pair, p in zip(names, both, shared, strict=True)]
+
+
+def _shared_projects(pairs: Sequence[tuple[Any, Any]]) -> list[str]:
+    """Return each pair's project. Pairs that share a release, even through others, get one."""
+    projects = [test.project for _, test in pairs]
+    first_use: dict[str, int] = {}
+    for at, pair in enumerate(pairs):
+        for key in [key for data in pair for key in (data.source, data.sha256)]:
+            ours, theirs = projects[at], projects[first_use.setdefault(key, at)]
+            projects = [theirs if project == ours else project for project in projects]
+    return projects
 
 
 def _matched(learn: Dataset, test: Dataset) -> Dataset:

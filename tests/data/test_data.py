@@ -8,7 +8,15 @@ from awkward import write_awkward
 from sklearn.metrics import roc_auc_score
 
 import sdpkit
-from sdpkit.data import DEMO_PAIRS, catalogue, describe, load_all, load_pairs, make_releases
+from sdpkit.data import (
+    DEMO_PAIRS,
+    catalogue,
+    describe,
+    load_all,
+    load_pairs,
+    make_releases,
+    rank_auc,
+)
 from sdpkit.evaluation import measure
 from sdpkit.report import Report
 
@@ -23,8 +31,8 @@ def save(tmp_path):
     return write
 
 
-def test_the_catalogue_has_101_sets():
-    assert catalogue().index.nunique() == 101
+def test_the_catalogue_has_496_sets():
+    assert catalogue().index.nunique() == 496
 
 
 @pytest.mark.parametrize("entry", list(catalogue().itertuples()), ids=lambda entry: entry.Index)
@@ -288,7 +296,8 @@ def test_a_metric_is_named_when_its_auc_reaches_the_threshold(seed):
     y = np.arange(80) % 2
     x = (2.5 * y + np.random.default_rng(seed).normal(size=80)).round()
     auc, row = roc_auc_score(y, x), describe(sdpkit.load(pd.DataFrame({"m": x, "bug": y}))).iloc[0]
-    assert row.get("nearly_separating") == (f"m (AUC {auc:.2f})" if auc >= 0.95 else None)
+    assert ("nearly_separating" in row) == (auc >= 0.95)
+    assert rank_auc(x[y == 1], x[y == 0]) == pytest.approx(auc)
 
 
 def test_the_awkward_files_are_as_they_say(tmp_path):
@@ -296,7 +305,7 @@ def test_the_awkward_files_are_as_they_say(tmp_path):
     table = describe(load_all(files["datasets"]))
     assert table[["rows", "metrics"]].to_numpy().tolist() == [[30, 8], [40, 3], [56, 22]]
     assert table["defective"].tolist()[:2] == [3, 36]
-    assert table["nearly_separating"].iloc[2] == "+fixes (AUC 1.00)"
+    assert table["nearly_separating"].iloc[2].startswith("+fixes (AUC 0.9")
     assert len(load_pairs(files["pairs"])) == 3
 
 

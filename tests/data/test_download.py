@@ -43,6 +43,8 @@ def server(monkeypatch, empty_cache):
             "file": "toy/app-1.csv",
             "sha256": hashlib.sha256(BODY).hexdigest(),
             "url": f"{server.url}/pinned.csv",
+            "project": "app",
+            "order": 1,
         }
         monkeypatch.setattr(module, "_manifest", lambda: pd.DataFrame([entry], ["toy/app-1"]))
         monkeypatch.setattr(module, "_names", module._names.__wrapped__)  # without its cache
