@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from numbers import Real
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from sdpkit.errors import UsageError, did_you_mean
@@ -16,10 +16,12 @@ OPTIONS = {
     "unlabelled": ("drop|clean|keep", "what to do with rows whose label is blank"),
     "na_values": ("VALUES", "further marks of a missing value"),
     "keep": ("COLUMNS", "metrics, whatever their names say"),
-    "drop": ("COLUMNS", "columns to set aside"),
+    "drop": ("COLUMNS", "columns to set aside, or patterns such as ISSUE_*"),
     "decimal": (".|,", "the decimal mark"),
     "encoding": ("ENCODING", "of text that is not UTF-8, such as cp1252"),
     "sheet": ("SHEET", "of a workbook; or write book.xlsx#SHEET"),
+    "labels": ("FILE", "a second table that holds the bugs, joined by the modules' names"),
+    "split": ("COLUMN", "take each release or project of a table as a set; or write a.csv#2.1"),
 }
 LISTS = ("positive", "na_values", "keep", "drop")
 
@@ -65,22 +67,29 @@ def options_by_source(sources: Sequence[Any], read: Mapping[str, Any]) -> list[d
     >>> options_by_source(["a.csv", "x/b.csv"], {"label": "y", "files": {"b.*": {"label": "z"}}})
     [{'label': 'y'}, {'label': 'z'}]
     """
-    paths = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in sources]
-    found = [{name: read[name] for name in read if name != "files"} for _ in paths]
-    for file, own in read.get("files", {}).items():
-        if not any(means(file, path) for path in paths):
+    for file in read.get("files", {}):
+        if not any(means(file, source) for source in sources):
             raise UsageError(f"Options are given for {file}, which is not among the data.")
-        found = [
-            each | own if means(file, p) else each for p, each in zip(paths, found, strict=True)
-        ]
+    return [options_for(source, read) for source in sources]
+
+
+def options_for(source: Any, read: Mapping[str, Any]) -> dict[str, Any]:
+    found = {name: read[name] for name in read if name != "files"}
+    for file, own in read.get("files", {}).items():
+        found |= own if means(file, source, within=False) else {}
     return found
 
 
-def means(file: str, source: str) -> bool:
-    """Say whether `file` is the source's path, its file name, or a pattern for either."""
-    paths = {PurePath(source), PurePath(source.rpartition("#")[0] or source)}
+def means(file: str, source: Any, within: bool = True) -> bool:
+    """Say whether `file` is the source's path, name or folder, a pattern, or lies `within` it."""
+    given = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    paths = {Path(given), Path(given.rpartition("#")[0] or given)}
+    if within and given and Path(given).is_dir():
+        paths |= set(Path(given).iterdir())
     names = {name for path in paths for name in (str(path), path.name)}
-    return any(name == str(PurePath(file)) or fnmatchcase(name, file) for name in names)
+    inside = within and file.startswith((f"{given}/", f"{given}#"))
+    exact = Path(file) in {Path(given).parent, *map(Path, names)}
+    return inside or exact or any(fnmatchcase(name, file) for name in names)
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -93,7 +102,7 @@ def _checked(name: str, value: Any) -> Any:
         return [str(item).strip() for item in items]
     if (name, value is False) == ("label", True) or (name, type(value)) == ("sheet", int):
         return value
-    kind = OPTIONS[name][0]
+    kind, value = OPTIONS[name][0], os.fspath(value) if name == "labels" else value
     if not isinstance(value, str) or ("|" in kind and value not in kind.split("|")):
         raise TypeError
     if name == "encoding":

@@ -4,10 +4,9 @@ from sdpkit.data._catalogue import catalogue, fetch
 from sdpkit.data._cleaning import clean
 from sdpkit.data._dataset import Dataset, Source, load, load_like
 from sdpkit.data._describe import describe, explain, nearly_separating
-from sdpkit.data._experiment import load_all, load_each, refuse
+from sdpkit.data._experiment import Pair, load_all, load_each, load_pairs, refuse, releases
 from sdpkit.data._labels import UNLABELLED, defective_class
 from sdpkit.data._leaks import check_labels, rank_auc
-from sdpkit.data._pairs import Pair, load_pairs, releases
 from sdpkit.data._size import find_size, size_columns
 from sdpkit.data._sources import expand
 from sdpkit.data._synthetic import DEMO_DATASETS, DEMO_PAIRS, make_releases

@@ -1,18 +1,21 @@
 """The public data sets: their list, and a checked local copy of each."""
 
 import hashlib
-import logging
 import os
-import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from sdpkit._files import cache_folder, from_home
+from sdpkit._files import cache_folder, from_home, write_whole
 from sdpkit.errors import FetchError
 
-TIMEOUT = 5  # seconds of silence before a download is given up
+TIMEOUT = 3, 10  # seconds to connect, and of silence, before a request is made again
+BACK_OFF = 0.25  # seconds, which double with each further try
+PATIENCE = 60  # seconds that a server may ask us to wait, in all
+WRONG = "not the public file (wrong SHA-256)"
 WAYS_OUT = (
     "Set SDPKIT_DATA to a folder or mirror that holds the file, "
     "or use --demo to run on synthetic data."
@@ -61,51 +64,56 @@ def fetch(name: str) -> Path:
 
     `SDPKIT_DATA` replaces the pinned URLs with a mirror's URL, or a folder that is only read.
     """
-    file, sha256, url = _manifest().loc[name, ["file", "sha256", "url"]]
+    file, sha256, url = entry(name)[["file", "sha256", "url"]]
     source = os.environ.get("SDPKIT_DATA", "")
-    if source.startswith(("http://", "https://")):
-        return _download(file, sha256, f"{source.rstrip('/')}/{file}")
-    if not source:
-        return _download(file, sha256, url)
-    path = from_home(source) / file
-    if not path.is_file():
-        raise FetchError(f"{file} is not in {source}. {WAYS_OUT}")
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise FetchError(f"{file} in {source} is not the public file (wrong SHA-256). {WAYS_OUT}")
+    is_folder = source and not source.startswith(("http://", "https://"))
+    path = (from_home(source) if is_folder else cache_folder() / "datasets") / file
+    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
+        return path
+    if is_folder:
+        fault = f"in {source} is {WRONG}" if path.is_file() else f"is not in {source}"
+        raise FetchError(f"{file} {fault}. {WAYS_OUT}")
+    url = f"{source.rstrip('/')}/{file}" if source else url
+    try:
+        if hashlib.sha256(content := _download(url)).hexdigest() != sha256:
+            raise OSError(f"what arrived is {WRONG}")
+        write_whole({path: content})
+    except (OSError, FetchError) as error:
+        raise FetchError(f"Cannot get {file} from {url}: {error}. {WAYS_OUT}") from error
     return path
 
 
-def _download(file: str, sha256: str, url: str) -> Path:
-    with warnings.catch_warnings(action="ignore"):  # in a notebook it asks for unused widgets
-        import pooch
+def _download(url: str) -> bytes:
+    import requests
+    from urllib3 import Retry
 
-    target = cache_folder() / "datasets" / file
-    pooch.get_logger().setLevel(logging.WARNING)
-    try:
-        pooch.retrieve(
-            url,
-            f"sha256:{sha256}",
-            fname=target.name,
-            path=target.parent,
-            downloader=pooch.HTTPDownloader(timeout=TIMEOUT),
-        )
-    except (OSError, ValueError) as error:
-        raise FetchError(f"Cannot get {file} from {url}: {_cause(error)}. {WAYS_OUT}") from error
-    return target
+    class Patient(Retry):
+        def get_retry_after(self, response: Any) -> float | None:
+            if (wait := super().get_retry_after(response)) and wait * len(self.history) > PATIENCE:
+                raise FetchError(f"the server asks for a wait of {wait:.0f} seconds")
+            return wait
 
-
-def _cause(error: Exception) -> str:
-    from requests import exceptions
-
-    match error:
-        case exceptions.HTTPError() if error.response is not None:
-            return f"the server answered {error.response.status_code}"
-        case exceptions.ChunkedEncodingError():
-            return "the transfer was cut short"
-        case exceptions.SSLError():
-            return "the secure connection failed"
-        case exceptions.ConnectionError() | exceptions.Timeout():
-            return "the server did not answer"
-        case OSError():
-            return str(error)
-    return "what arrived is not the public file (wrong SHA-256)"
+    busy = [408, 429, 500, 502, 503, 504]
+    retry = Patient(
+        4,
+        connect=1,
+        read=1,
+        other=0,
+        status_forcelist=busy,
+        backoff_factor=BACK_OFF,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        for _ in range(2):  # Retry does not cover the body
+            try:
+                response = session.get(url, timeout=TIMEOUT, stream=True)
+            except requests.exceptions.SSLError:
+                raise OSError("the secure connection failed") from None
+            except requests.RequestException:
+                raise OSError("the server did not answer") from None
+            with response, suppress(requests.RequestException):
+                if not response.ok:
+                    raise OSError(f"the server answered {response.status_code}")
+                return response.content
+    raise OSError("the transfer was cut short")

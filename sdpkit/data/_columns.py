@@ -1,143 +1,176 @@
-"""What a column's name says: that it may be the label, or that it must stay out of a model."""
+"""What a column's name says: that it may be the label, names the modules, or is no metric."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from sdpkit.data._readers.table import Table, unnumbered
+from sdpkit.errors import DataError, did_you_mean
 
 IDENTIFIER, DERIVED, TEXT = "identifier", "derived from the defects", "text"
 BUG = "bugs|buggy|bug|defective|defects|defect|faulty|faults|fault"
 COUNT = "counts?|number|num|of"
 
 # These match a name's words run together, so that case and punctuation do not matter.
-LABELS = re.compile(
-    rf"(is|has|{COUNT})*({BUG})(is|has|{COUNT})*|realbug|post|problems|label|target|class"
-)
-SECOND_LABELS = re.compile(
+LABELS = rf"(is|has|{COUNT})*({BUG})(is|has|{COUNT})*|realbug|post|problems|label|target|class"
+SECOND_LABELS = (
     rf"(is|has|contains|total|n|nb|nr|noof|postrelease|post|{COUNT})*({BUG})"
     rf"(label|flag|prone|proneness|inducing|cnt|total|{COUNT})*|errorcount|classlabel"
+    r"|(is)?((failure|error|crash)prone(ness)?|vulnerable)|has(failure|vulnerabilit)\w*"
 )
-_DERIVED = re.compile(
-    r"pre|(pre|post)release|error(count|density|reportin.*)"
-    r"|(class|target|true|binary|encoded)label"
-    r"|(label|target|class)(encoded|enc|binary|bin|x|y)"
+_DERIVED = (
+    rf"{LABELS}|{SECOND_LABELS}|pre|(pre|post)release|error(density|reportin.*)"
+    r"|(target|true|binary|encoded)label|(label|target|class)(encoded|enc|binary|bin|x|y)"
 )
-_EARLIER = re.compile(r"until|prior|prev(ious)?(ly)?|past|before|recent(ly)?|earlier|histor\w+")
-_LATER = {"next", "after", "post", "future", "later"}
-_IDENTIFIERS = re.compile(
-    r"|index|name|version|release|(end|start|begin)?(line|column)|level0|indexlevel\d+|unnamed.*"
-    r"|module|filename|classname|hash|sha|uuid|timestamp|idx|(version|release)(no|nr|number)"
-    r"|(end)?(lineno|coloffset)|line(start|end)"
+_STACKS = {
+    "project": "(project|proj|repo|repository|system|product|dataset)(name|id)?",
+    "release": "(project)?(release|version|snapshot)(no|nr|num|number|name|id|tag|date)?|ver|tag",
+}
+_IDENTIFIERS = (
+    r"|index|name|(end|start|begin)?(line|column)|level0|indexlevel\d+|unnamed.*"
+    r"|module|filename|classname|hash|sha|uuid|timestamp|idx|(end)?(lineno|coloffset)"
     r"|(transaction|commit|module|file|class|project|change|author|release)(id|date|hash)"
+    rf"|line(start|end)|{'|'.join(_STACKS.values())}"
 )
-_ROW_NUMBERS = re.compile(
+_ROW_NUMBERS = (
     r"X(\.\d+)?|\.\.\.\d+|(?i:no|nr|row\w*|file|commit|record|revision|id_\w+"
     r"|(s|sr|sl|serial|file|module|class|commit|record)[\W_]*(no|nr|number|index|idx))\.?"
 )
-_TIMES = re.compile("changed|modified|created|updated|committed|date|time|year")
+_TIMES = "changed|modified|created|updated|committed|date|time|year"
 # Years, a spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds, for 1980 to 2099.
 _DATES = [(1980, 2099), (29221, 73050), (19800101, 20991231), (3e8, 4.1e9), (3e11, 4.1e12)]
-_WHOLE = r"^(0|[1-9]\d{0,14})(\.0)?$"
-_MODULE_WORDS = re.compile("name|file|path|class|module|method|function|commit(?!ter|.?m)|hash")
-_QUALIFIED = re.compile("longname|fullname|qualified|^class$")
-_INSIDE = re.compile(rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous|prior(?!it)|halstead")
+_EARLIER = r"until|prior|prev(ious)?(ly)?|past|before|recent(ly)?|earlier|histor\w+"
+_LATER = {"next", "after", "post", "future", "later"}
+_INSIDE = rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous(ly)?|prior(?!it)|halstead"
+_MODULES = "name|file|path|class|module|method|function|signature|component|commit(?!ter|.?m)|hash"
+_OTHERS = rf"parent|prev|old|tree|fix|(first|second)parent|({BUG})id|author|committer|owner|dev"
+_PACKAGES = "(package|pkg|namespace|subsystem|folder|dir|directory)(name|path)?"
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=30_000)
 def words(name: str) -> tuple[str, ...]:
     """Split a header at punctuation, at camel case and around the words that decide a role.
 
-    >>> words("numberOfBugsFoundUntil:")
-    ('number', 'of', 'bugs', 'found', 'until')
-    >>> words("NUMDEFECTS"), words("debug_defaults")
-    (('num', 'defects'), ('debug', 'defaults'))
+    >>> words("NUMDEFECTS"), words("debug_defaults"), words("BugsFoundUntil:")
+    (('num', 'defects'), ('debug', 'defaults'), ('bugs', 'found', 'until'))
     """
     parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", unnumbered(name))
-    return tuple(_INSIDE.sub(r" \g<0> ", " ".join(parts).lower()).split())
+    return tuple(re.sub(_INSIDE, r" \g<0> ", " ".join(parts).lower()).split())
 
 
-def joined(name: str) -> str:
-    return "".join(words(name))
-
-
-def listed(items: Iterable[str], most: int = 12) -> str:
-    """Join the first few items with commas, and count the rest."""
-    items = list(items)
-    return ", ".join(items[:most]) + f" and {len(items) - most} more" * (len(items) > most)
+def says(pattern: str, name: str) -> bool:
+    """Say whether a header's words, run together, are a pattern."""
+    return bool(re.fullmatch(pattern, "".join(words(name))))
 
 
 def is_history(name: str) -> bool:
-    """Say whether a name tells of the time before the release."""
-    return any(map(_EARLIER.fullmatch, words(name))) and _LATER.isdisjoint(words(name))
+    parts = words(name)
+    return any(re.fullmatch(_EARLIER, part) for part in parts) and _LATER.isdisjoint(parts)
+
+
+def respelt(names: Collection[str], known: Iterable[str]) -> dict[str, str]:
+    """Return the `known` spelling of each name that differs from it, and it alone, in case."""
+    lacking = [name for name in known if name not in names]
+    others = pd.Index([*set(names) - set(known)] if lacking else [], "str")
+    alike = {name: others[others.str.lower() == name.lower()] for name in lacking}
+    return {found[0]: name for name, found in alike.items() if len(found) == 1}
+
+
+def column(table: Table, name: str, option: str) -> str:
+    """Return the column that an option names, in any case."""
+    for found in [name] if name in table.cells else respelt(table.cells.columns, [name]):
+        return found
+    hint = did_you_mean(name, table.cells)
+    raise DataError(f"no column is named {name!r}, as the option {option} says.{hint}")
 
 
 def role(table: Table, name: str) -> str | None:
-    """Return why a column is no metric by its name, or None if it may be one."""
-    parts = words(re.sub(r"(?<=[a-z])\.\d$", "", name))  # pandas and R number a repeated header so
-    whole = "".join(parts)
-    if name in table.identifiers or _IDENTIFIERS.fullmatch(whole) or parts[-1] in ("id", "date"):
+    """Return why a column is no metric by its name or its format, or None if it may be one."""
+    bare = re.sub(r"(?<=[a-z])\.\d$", "", name)  # pandas and R number a repeated header so
+    parts, marked = words(bare), table.marked.get(name)
+    if marked == IDENTIFIER or says(_IDENTIFIERS, bare) or parts[-1] in ("id", "date"):
         return IDENTIFIER
-    if whole == "class" and _holds_names(table, name):
-        return IDENTIFIER
-    if LABELS.fullmatch(whole) or _DERIVED.fullmatch(whole):
+    if parts == ("class",):
+        values = table.text(name).str.lower().drop_duplicates()
+        return IDENTIFIER if sum(~values.str.fullmatch(r"[-+\d.,]*|\?|na|nan")) > 2 else DERIVED
+    if says(_DERIVED, bare) or re.match(r"[A-Z][A-Z\d]+-\d+_\w*\d{4}-\d\d-\d\d", name):
         return DERIVED
-    if not (is_history(name) or "halstead" in parts or "deliveredbugs" in whole):  # Halstead's B
-        return DERIVED if any(re.fullmatch(BUG, part) for part in parts) else None
-    return None
+    if is_history(bare) or says(r".*(halstead|deliveredbugs).*|h(al)?bugs?", bare):
+        return marked
+    return DERIVED if any(re.fullmatch(BUG, part) for part in parts) else marked
 
 
-def counts_rows_or_days(name: str, values: np.ndarray) -> bool:
+def stack_columns(table: Table) -> dict[str, str]:
+    """Return the columns that say of which "project" and "release" a row is, where they vary."""
+    found = {kind: [c for c in table.cells if says(_STACKS[kind], c)] for kind in _STACKS}
+    if found["release"] and "name" in table.cells and {"name (2)", "name.1"} & {*table.cells}:
+        found["project"].append("name")  # as in Jureczko's tables
+    varies = (
+        (k, c) for k in found for c in found[k][::-1] if len({*table.text(c).unique(), ""}) > 2
+    )
+    return dict(varies)
+
+
+def counts_rows_or_days(table: Table, name: str, values: np.ndarray) -> bool:
     """Say whether a name and its numbers together mark a row number or a date."""
-    if _ROW_NUMBERS.fullmatch(name) and len(values) >= 10:  # fewer may differ by chance
-        return len(np.unique(values)) == len(values) and np.array_equal(values, values.round())
-    if _TIMES.search(joined(name)) and "halstead" not in words(name):
+    if re.fullmatch(_ROW_NUMBERS, name) and len(values) >= 10:  # fewer may differ by chance
+        repeats = table.cells.duplicated([*stack_columns(table).values(), name]).any()
+        return not repeats and np.array_equal(values, values.round())
+    if says(f".*({_TIMES}).*", name) and "halstead" not in words(name):
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         return any(first <= low and high <= last for first, last in _DATES)
     return False
 
 
-def naming_column(table: Table, names: list[str], repeats: bool) -> str | None:
-    """Return the best of the named columns that tell most rows apart, if any does.
+def naming_columns(table: Table, names: list[str], few: bool = False) -> list[str]:
+    """Return the best of some columns to name the modules, after those that qualify it.
 
-    With `repeats`, it is enough that a column is headed like one of modules, and varies.
+    It tells most rows of a release apart, or holds many names that repeat. With `few`, it is
+    enough that it is headed like a column of modules, and varies.
     """
-    ranked = []
-    for name in names:
-        cells, whole = table.text(name), joined(name)
-        top = pc.max(cells).as_py()
-        is_number = re.fullmatch(r"[-\d.]*", top)
-        is_id = is_number and re.search("idx?$|index|module|^$", whole)
-        is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or whole.endswith("date")
-        if is_date or (is_number and not is_id) or re.match(f"({BUG})id", whole):
-            continue
-        distinct = pc.count_distinct(cells).as_py()
-        named, qualified = (bool(each.search(whole)) for each in (_MODULE_WORDS, _QUALIFIED))
-        repeated = not is_number and (name in table.identifiers or distinct**2 >= len(cells))
-        most = distinct > len(cells) / 2
-        if most or (
-            (repeats or repeated) and (named or name in table.identifiers) and distinct > 1
-        ):
-            ranked.append((most, not is_number, named, distinct, qualified, name))
-    return max(ranked)[-1] if ranked else None
+    rows, ranked = len(table.cells), {}
+    stack = [c for c in stack_columns(table).values() if table.text(c).nunique() <= rows / 2]
+
+    def distinct(*columns: str) -> int:
+        return rows - table.cells.duplicated([*stack, *columns]).sum()
+
+    for name in [name for name in names if name not in stack and not says(f"({_OTHERS}).*", name)]:
+        cells, named = table.text(name), says(f".*({_MODULES}).*", name)
+        count, top, is_package = cells.nunique(), cells.max(), says(_PACKAGES, name)
+        is_number = bool(re.fullmatch(r"[-\d.]*", top))
+        is_id = says(".*(idx?|index.*|module.*)|", name) or (named and stack)
+        is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or says(".*date", name)
+        most = count > rows / 2 or (count > 1 and bool(stack) and distinct(name) > rows / 2)
+        enough = (
+            2 if name in table.marked or (few and named) else 8 if named else max(20, rows / 10)
+        )
+        repeats = count >= enough and not (is_number or is_package or (cells == "").mean() > 0.5)
+        if (most or repeats) and not is_date and (is_id or not is_number):
+            qualified = says(".*(longname|fullname|qualified).*|class", name)
+            ranked[name] = (not is_number, not is_package, named, most, count, qualified, name)
+    if not ranked:
+        return []
+    best = max(ranked, key=ranked.__getitem__)
+    outer = [
+        c for c in names if c != best and says(f"{_PACKAGES}|(file|class)(name|path)?|path", c)
+    ]
+    is_short = outer and ranked[best][0] and not table.text(best).str.contains(r"[./\\:]").any()
+    helps = (
+        c for c in outer if (is_short and says(_PACKAGES, c)) or distinct(c, best) > distinct(best)
+    )
+    return [*helps, best]
 
 
-def row_names(table: Table, name: str | None) -> pd.Index:
-    """Return a column as the modules' names or, with no column, the rows' positions."""
-    if name is None:
-        return pd.RangeIndex(len(table.lines))
-    cells = table.text(name)
-    if all(pc.all(pc.match_substring_regex(c, _WHOLE)).as_py() for c in (cells[:1], cells)):
-        return pd.Index(cells.cast("float64").to_numpy().astype(int), name="module")
-    return pd.Index(pd.array(cells, "str"), name="module")
-
-
-def _holds_names(table: Table, name: str) -> bool:
-    """Say whether a column holds more than two different words."""
-    values = pc.unique(pc.utf8_lower(table.text(name)))
-    worded = pc.match_substring_regex(values, r"^([-+\d.,]*|\?|na|nan)$")
-    return len(values) - pc.sum(worded).as_py() > 2
+def row_names(table: Table, names: list[str]) -> pd.Index:
+    """Return columns, joined by dots, as the modules' names or, with none, the rows' positions."""
+    if not names:
+        return pd.RangeIndex(len(table.cells))
+    cells = table.text(names[-1])
+    for outer in map(table.text, names[-2::-1]):
+        cells = cells.where((outer == "") | (cells == ""), outer + "." + cells)
+    if all(some.str.fullmatch(r"(0|[1-9]\d{0,14})(\.0)?").all() for some in (cells.head(1), cells)):
+        cells = cells.astype(float).astype(int)
+    return pd.Index(cells, name="module")

@@ -2,27 +2,21 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdpkit._files import from_home
 from sdpkit._settings.options import OPTIONS, check_options
 from sdpkit.data import _synthetic as synthetic
-from sdpkit.data._catalogue import catalogue, entry, fetch, find
-from sdpkit.data._interpret import Template, interpret
-from sdpkit.data._readers import read_file, read_frame
-from sdpkit.data._versions import project_of
+from sdpkit.data._columns import respelt
+from sdpkit.data._interpret import interpret
+from sdpkit.data._readers.table import listed
+from sdpkit.data._sources import is_kits, open_table, reading
 from sdpkit.errors import DataError, UsageError, did_you_mean
-
-FRAME = "a data frame"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,22 +92,21 @@ class Dataset:
 
     def matched_to(self, other: "Dataset") -> "Dataset":
         """Return this set with the metrics of `other`, matched by name and in their order."""
-        extra = [metric for metric in self.X if metric not in other.X]
-        if missing := [metric for metric in other.X if metric not in self.X]:
+        X = self.X.rename(columns=respelt(self.X.columns, other.X.columns))
+        extra = [metric for metric in X if metric not in other.X]
+        if missing := [metric for metric in other.X if metric not in X]:
             unmatched = [*extra, *(c for c in self.set_aside if c not in other.set_aside)]
-            cased = [column for column in unmatched if column.lower() == missing[0].lower()]
+            hint = did_you_mean(missing[0], unmatched)
             if reason := self.set_aside.get(missing[0]):
                 hint = f" {missing[0]!r} was set aside ({reason})."
-            elif cased:
-                hint = f" It has {cased[0]!r}, but case counts."
-            else:
-                hint = did_you_mean(missing[0], unmatched)
             raise DataError(
-                f"{self.source} lacks metrics that {other.source} has: {missing}.{hint} "
+                f"{self.source} lacks metrics that {other.source} has: "
+                f"[{listed(map(repr, missing))}].{hint} "
                 "To do without them, drop them from the files that have them with the option drop."
             )
         set_aside = self.set_aside | dict.fromkeys(extra, f"not in {other.name}")
-        return replace(self, X=self.X[other.X.columns], set_aside=set_aside)
+        kept = (*self.kept, *(metric for metric in other.kept if metric not in self.X))
+        return replace(self, X=X[other.X.columns], set_aside=set_aside, kept=kept)
 
     def __repr__(self) -> str:
         modules, metrics = self.X.shape
@@ -136,6 +129,8 @@ def load(
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
+    labels: str | os.PathLike[str] | None = None,
+    split: str | None = None,
 ) -> Dataset:
     """Load a public or synthetic set by name, a data frame, or a CSV, ARFF, Excel or Parquet file.
 
@@ -148,10 +143,12 @@ def load(
     positive : the label's value, or values, that mean defective
     unlabelled : drop the rows with a blank label, take them as clean, or keep them with y = -1
     na_values : further marks of a missing value
-    keep, drop : columns that are metrics, or are not, whatever their names say
+    keep, drop : columns that are metrics, or are not, whatever their names say; ``ISSUE_*`` works
     decimal : the decimal mark; the other mark then divides thousands
     encoding : of a text file, if it is not UTF-8
     sheet : of a workbook, by name or by position from 0; or write ``book.xlsx#name``
+    labels : a second file that holds the bugs, which is joined by the modules' names
+    split : the column by which ``table.csv#2.1`` picks its rows, if not that of the releases
 
     >>> load("synthetic/alder-1", drop=["noc", "dit"]).X.shape
     (220, 18)
@@ -166,59 +163,23 @@ def load_like(source: Source, other: Dataset, **options: Any) -> Dataset:
     The roles of columns then do not hang on this release's values, which may be very few. Its
     other columns are set aside whatever they hold, and it need not have those listed under `drop`.
     """
-    like = Template(other.name, list(other.X), other.label, other.named_by)
-    return _load(source, check_options(options), like).matched_to(other)
+    return _load(source, check_options(options), other).matched_to(other)
 
 
-def _load(source: Source, options: dict[str, Any], like: Template | None) -> Dataset:
-    read = partial(_read, like=like)
+def _load(source: Source, options: dict[str, Any], like: Dataset | None) -> Dataset:
     if isinstance(source, Dataset):
         return source
-    if isinstance(source, pd.DataFrame):
-        return read(source, "frame", FRAME, options)
-    if not isinstance(source, str | os.PathLike):
-        raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
-    source = os.fspath(source)
-    file = str(from_home(source))
-    book = re.fullmatch(r"(.*\.xls[xm])#(.+)", file, re.IGNORECASE)
-    if Path(file).is_file() or (file.endswith(".parquet") and Path(file).is_dir()):
-        # A user's file must not be taken for the public or synthetic set of the same name.
-        taken = find(source) or source.partition(" with ")[0] in synthetic.NAMES
-        return read(Path(file), Path(file).stem, f"./{source}" if taken else source, options)
-    if book and Path(book[1]).is_file():
-        path, sheet = Path(book[1]), book[2]
-        return read(path, f"{path.stem} {sheet}", source, options | {"sheet": sheet})
-    what: Path | pd.DataFrame
-    if source in synthetic.NAMES:
-        what, name = synthetic.release(source), Path(source).name
-    elif public := find(source):
-        what = fetch(source := public)
-        name = what.stem
-    else:
-        hint = did_you_mean(source, [*catalogue().index, *synthetic.NAMES])
-        raise DataError(f"{source} is neither a file nor a set that `sdpkit data` lists.{hint}")
+    opened = open_table(source, options)
+    if "split" in options and not opened.is_part:
+        raise UsageError(f"Name one part, as in {opened.source}#2.1, or give split to load_all.")
+    with reading(source := opened.source):
+        fields = interpret(opened.table, options, like)
+    data = Dataset(opened.name, source, project=opened.project, **fields)
     # One of the kit's own sets is marked if the options change it.
-    data = read(what, name, source, options)
-    if not (options and data.label) or data.sha256 == read(what, name, source, {}).sha256:
+    if (
+        not (options and data.label and is_kits(source))
+        or data.sha256 == _load(source, {}, like).sha256
+    ):
         return data
     given = ", ".join(f"{option}={value!r}" for option, value in options.items())
     return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))
-
-
-def _read(
-    what: Path | pd.DataFrame,
-    name: str,
-    source: str,
-    options: dict[str, Any],
-    like: Template | None,
-) -> Dataset:
-    try:
-        if isinstance(what, Path):
-            table = read_file(what, options.get("encoding", "UTF-8"), options.get("sheet"))
-        else:
-            table = read_frame(what)
-        project = project_of(what) if isinstance(what, Path) else name.partition("-")[0]
-        project = entry(source)["project"] if find(source) else project
-        return Dataset(name, source, project=project, **interpret(table, options, like))
-    except (DataError, OSError) as error:
-        raise DataError(f"Cannot read {source}: {error}") from None

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sdpkit.data._dataset import Dataset
 from sdpkit.data._leaks import give_aways, rank_auc
+from sdpkit.data._readers.table import listed
 
 NEARLY = 0.95  # the AUC from which one metric is said to nearly separate the classes
 
@@ -34,12 +35,12 @@ def explain(data: Dataset) -> str:
     """Return a set's row of `describe` as lines of text, with the metrics' names and gaps."""
     facts, gaps = _facts(data), data.X.isna().sum()
     defective = f", {facts['defective']} defective ({facts['defective_pct']:.1f}%)"
-    by_metric = ", ".join(f"{metric}: {count}" for metric, count in gaps[gaps > 0].items())
+    by_metric = listed(f"{metric}: {count}" for metric, count in gaps[gaps > 0].items())
     lines = {
         data.source: f"{facts['rows']} modules{defective if (data.y >= 0).any() else ''}",
         "Label": facts["label"],
         "Module names": "" if data.named_by is None else data.named_by or "the unnamed column",
-        f"Metrics ({facts['metrics']})": ", ".join(data.X),
+        f"Metrics ({facts['metrics']})": listed(data.X, 50),
         **{f"Set aside ({why})": names for why, names in _set_aside(data).items()},
         "Missing cells": f"{facts['missing']} ({by_metric})".removesuffix(" ()"),
         "Duplicate rows": facts["duplicates"],
@@ -70,23 +71,15 @@ def _set_aside(data: Dataset) -> dict[str, str]:
     reasons: dict[str, list[str]] = {}
     for column, reason in data.set_aside.items():
         reasons.setdefault(reason, []).append(column.strip() or "unnamed")
-    return {reason: ", ".join(columns) for reason, columns in reasons.items()}
+    return {reason: listed(columns) for reason, columns in reasons.items()}
 
 
 def nearly_separating(data: Dataset) -> str:
     """Name the metrics that nearly separate the classes, by their values or by their gaps."""
-    X, y, found = data.X.to_numpy(), data.y.to_numpy(), {}
-    for metric, defective, clean in zip(data.X, X[y == 1].T, X[y == 0].T, strict=True):
-        found[metric] = _either_way(defective, clean)
-        if np.isnan(defective).any() or np.isnan(clean).any():
-            found[f"gaps in {metric}"] = _either_way(
-                1.0 * np.isnan(defective), 1.0 * np.isnan(clean)
-            )
+    y, found = data.y.to_numpy(), {}
+    for metric, values in zip(data.X, data.X.to_numpy().T, strict=True):
+        gaps = {f"gaps in {metric}": np.isnan(values)} if np.isnan(values).any() else {}
+        for name, scores in {metric: values, **gaps}.items():
+            found[name] = max(auc := rank_auc(scores[y == 1], scores[y == 0]), 1 - auc)
     best = sorted((name for name in found if found[name] >= NEARLY), key=lambda name: -found[name])
-    more = [f"{len(best) - 3} more"] * (len(best) > 3)
-    return ", ".join([f"{name} (AUC {found[name]:.2f})" for name in best[:3]] + more)
-
-
-def _either_way(defective: np.ndarray, clean: np.ndarray) -> float:
-    auc = rank_auc(defective, clean)
-    return max(auc, 1 - auc)
+    return listed((f"{name} (AUC {found[name]:.2f})" for name in best), 3)

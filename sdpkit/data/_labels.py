@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from sdpkit.data._columns import BUG, COUNT, DERIVED, LABELS, SECOND_LABELS, joined
-from sdpkit.data._readers.table import Table
-from sdpkit.data._readers.values import as_number
-from sdpkit.errors import DataError, did_you_mean
+from sdpkit.data._columns import BUG, COUNT, LABELS, SECOND_LABELS, says
+from sdpkit.data._readers.table import Table, listed
+from sdpkit.data._readers.values import as_number, read_numbers
+from sdpkit.errors import DataError
 
 UNLABELLED = -1
 _DEFECTIVE = re.compile(rf"true|yes|y|{BUG}")
@@ -19,26 +20,17 @@ _CLEAN = re.compile(rf"false|no|n|clean|(not|non|no)[-_ ]?({BUG})|({BUG})[-_ ]?f
 
 
 def find_label(
-    table: Table,
-    roles: dict[str, str | None],
-    label: str | None,
-    positive: Sequence[str],
-    missing: Sequence[str],
+    table: Table, label: str | None, derived: list[str], positive: list[str], missing: list[str]
 ) -> tuple[str, np.ndarray]:
     """Return the label column's name and its values: 1, 0, or `UNLABELLED` where it is blank."""
-    if label is not None:
-        if label not in table.columns:
-            hint = did_you_mean(label, table.columns)
-            raise DataError(f"no column is named {label!r}, as the option label says.{hint}")
-        return label, _read(table, label, positive, missing)[0]
-    derived = [name for name in roles if roles[name] == DERIVED]
-    names = [name for name in derived if LABELS.fullmatch(joined(name))] or [
-        name for name in derived if SECOND_LABELS.fullmatch(joined(name))
-    ]
-    if not names:
+    names = [label] if label is not None else [name for name in derived if says(LABELS, name)]
+    if not (names := names or [name for name in derived if says(SECOND_LABELS, name)]):
+        likely = sorted(derived, key=lambda name: not says(f"({BUG}).*|.*(fix|{COUNT}).*", name))
+        likely += [c for c in table.cells if c not in derived and table.cells[c].nunique() == 2]
+        hint = f", perhaps {listed(map(repr, likely), 8)}" * bool(likely)
         raise DataError(
-            "no column is named like a label; name one with the option label"
-            + (f", perhaps {' or '.join(map(repr, derived[:5]))}" if derived else "")
+            f"no column is named like a label; name one with the option label{hint}; "
+            "if the bugs are in another file, give that with the option labels"
         )
     choose = "choose one with the option label"
     try:
@@ -48,24 +40,20 @@ def find_label(
             raise
         raise DataError(f"the columns {names} may each be the label; {choose} ({error})") from None
     y = readings[names[0]][0]
-    if differing := [row for other, _ in readings.values() for row in np.flatnonzero(other != y)]:
+    if (differ := np.any([other != y for other, _ in readings.values()], axis=0)).any():
         raise DataError(
             f"the columns {names} disagree on what is defective, "
-            f"first in {table.where(min(differing))}; {choose}"
+            f"first in {table.where(differ.argmax())}; {choose}"
         )
-
-    def flag_first(name: str) -> tuple[bool, bool, str]:
-        return readings[name][1], bool(re.search(f"{COUNT}|s$", joined(name))), name
-
-    return min(names, key=flag_first), y
+    flag = min(names, key=lambda name: (readings[name][1], says(f".*({COUNT}).*|.*s", name), name))
+    return flag, y
 
 
-def find_counts(table: Table, names: list[str], y: np.ndarray) -> np.ndarray:
-    """Return the numbers of defects from the first named column that counts them as `y` says."""
-    for name in names:
-        coded = table.text(name).combine_chunks().dictionary_encode()
-        numbers = np.array([as_number(text) for text in coded.dictionary.to_pylist()], float)
-        counts = np.where(y == UNLABELLED, y, np.nan_to_num(numbers)[coded.indices.to_numpy()])
+def find_counts(table: Table, label: str, derived: list[str], y: np.ndarray) -> np.ndarray:
+    """Return the numbers of defects, if the label or a column that agrees with it holds them."""
+    counting = f"{LABELS}|{SECOND_LABELS}|.*({COUNT}|bugs|defects|faults)"
+    for name in dict.fromkeys([label, *(name for name in derived if says(counting, name))]):
+        counts = np.where(y == UNLABELLED, y, np.nan_to_num(read_numbers(table, [name]).values[0]))
         if counts.max() > 1 and np.array_equal(np.sign(counts), y) and not (counts % 1).any():
             return counts
     return y.astype(float)
@@ -96,14 +84,12 @@ def _read(
     table: Table, name: str, positive: Sequence[str], missing: Sequence[str]
 ) -> tuple[np.ndarray, bool]:
     """Return a column's labels, and whether it holds counts above 1."""
-    coded = table.text(name).combine_chunks().dictionary_encode()
-    blank = {_value(mark) for mark in missing}
-    cells = [_value(text) for text in coded.dictionary.to_pylist()]
+    codes, texts = pd.factorize(table.text(name))
+    blank, cells = set(map(_value, missing)), [*map(_value, texts)]
     values = set(cells) - blank
     defective = _chosen(name, values, positive) if positive else _defective(name, values)
     labels = np.array([UNLABELLED if cell in blank else cell in defective for cell in cells], int)
-    counts = any(isinstance(value, float) and value > 1 for value in values)
-    return labels[coded.indices.to_numpy()], counts
+    return labels[codes], any(isinstance(value, float) and value > 1 for value in values)
 
 
 def _value(text: str) -> str | float:
@@ -117,7 +103,7 @@ def _defective(name: str, values: set[str | float]) -> set[str | float]:
     words = {value for value in values if isinstance(value, str)}
     is_count = all(number >= 0 and number % 1 == 0 for number in numbers) and (
         # With no 0 they may be codes, unless the name says that defects are counted.
-        0 in numbers or (max(numbers, default=0) > 2 and re.search(f"{BUG}|post", joined(name)))
+        0 in numbers or (max(numbers, default=0) > 2 and says(f".*({BUG}|post).*", name))
     )
     unknown = {word for word in words if not (_DEFECTIVE.fullmatch(word) or _CLEAN.fullmatch(word))}
     if unknown or not (is_count or numbers <= {-1, 1}):
@@ -147,5 +133,4 @@ def _chosen(name: str, values: set[str | float], positive: Sequence[str]) -> set
 
 def _listed(values: set[str | float], first: set[str] | None = None) -> str:
     ordered = sorted(values, key=lambda v: (v not in (first or ()), isinstance(v, str), v))
-    shown = [repr(value) if isinstance(value, str) else f"{value:g}" for value in ordered[:6]]
-    return ", ".join(shown + ["..."] * (len(values) > 6))
+    return listed((repr(v) if isinstance(v, str) else f"{v:g}" for v in ordered), 6)

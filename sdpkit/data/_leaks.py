@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdpkit.data._columns import is_history, listed
+from sdpkit.data._columns import is_history
 from sdpkit.data._dataset import Dataset
 from sdpkit.data._labels import chance
+from sdpkit.data._readers.table import listed
 from sdpkit.errors import DataError
 
 CHANCE = 1e-3  # that any metric of a table looks like a copy of the label by luck

@@ -1,33 +1,16 @@
 """Find the metric that gives a module's size."""
 
-import re
 from collections.abc import Iterable
 
 import pandas as pd
 
+from sdpkit.data._columns import says
+
 # Best first: lines of code, then all lines. Case and punctuation do not count.
-SIZES = [
-    "loc",
-    "sloc",
-    "ncloc",
-    "nloc",
-    "loctotal",
-    "totalloc",
-    "tloc",
-    "tlocsum",
-    "countlinecode",
-    "linesofcode",
-    "numberoflinesofcode",
-    "ckoonumberoflinesofcode",
-    "codelines",
-    "countline",
-    "numberoflines",
-    "lines",
-    "size",
-    "lloc",
-    "totallines",
-    "numlines",
-    "linecount",
+SIZES = ["loc", "sloc", "ncloc", "nloc", "loctotal", "totalloc", "tloc", "tlocsum", "countlinecode", "linesofcode", "(ckoo)?numberoflinesofcode", "codelines", "countline", "numberoflines", "lines", "size", "lloc", "totallines", "numlines", "linecount"]
+_WHOLE = "(sm|ck|file|class|module|total|sum|count|num|number|no|n|nr|of|source)*"
+SIZES += [
+    f"{_WHOLE}({size}){_WHOLE}" for size in ("[st]?loc|lines?(of)?code|codelines", "lloc|lines")
 ]
 
 
@@ -37,8 +20,8 @@ def find_size(metrics: Iterable[str]) -> str | None:
     >>> find_size(["AvgLine", "CountLine", "CountLineCode"]), find_size(["wmc", "blank_loc"])
     ('CountLineCode', None)
     """
-    names = {re.sub(r"[\W_]", "", name).lower(): name for name in sorted(metrics)}
-    return next((names[size] for size in SIZES if size in names), None)
+    names = [name for name in sorted(metrics, reverse=True) if says(".*(loc|line|size).*", name)]
+    return next((name for size in SIZES for name in names if says(size, name)), None)
 
 
 def size_columns(X: pd.DataFrame) -> list[str]:

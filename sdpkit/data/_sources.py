@@ -1,39 +1,157 @@
-"""What a source stands for: one table, or the releases of a corpus or a folder."""
+"""What a source stands for: one table, or the releases of a corpus, a folder or a stacked table."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from sdpkit._files import from_home
-from sdpkit.data._catalogue import corpus
-from sdpkit.data._dataset import Source
-from sdpkit.data._versions import project_of, stem, version_key
-from sdpkit.errors import DataError
+from sdpkit._settings.options import check_read, options_for
+from sdpkit.data import _synthetic as synthetic
+from sdpkit.data._catalogue import catalogue, corpus, entry, fetch, find
+from sdpkit.data._readers import read_file, read_frame, unpacked
+from sdpkit.data._readers.table import Table, listed
+from sdpkit.data._stacks import join, project_of, split, version_key
+from sdpkit.errors import DataError, UsageError, did_you_mean
 
-_TABLE = re.compile(r"(?i)[^.~].*\.(csv|tsv|arff|xlsx|xlsm|parquet|pq)(\.(gz|bz2|xz|zip))?")
+FRAME = "a data frame"
 
 
-def expand(sources: Iterable[Source], **options: Any) -> list[Source]:
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """A table that has been read but not interpreted. As a path, it is its `source`."""
+
+    name: str
+    source: str
+    project: str
+    table: Table
+    is_part: bool = False
+
+    def __fspath__(self) -> str:
+        return self.source
+
+    __repr__ = __fspath__
+
+
+def expand(sources: Iterable[Any], **options: Any) -> list[Any]:
     """Replace each corpus or folder by its releases, by project and oldest first.
 
-    An existing file or folder wins over a name. The options are those of `load_all`.
+    With the option `split`, a stacked table is replaced by its parts. Every item returned is a
+    source for `load`. The options are those of `load_all`. A file or folder wins over a name.
 
     >>> expand(["relink"])
     ['relink/Apache', 'relink/Safe', 'relink/Zxing']
     """
-    return [each for source in sources for each in _members(source)]
+    read = check_read(options)
+    return [each for at, source in enumerate(sources) for each in members(source, read, at)]
 
 
-def _members(source: Source) -> list[Source]:
-    if not isinstance(source, str | os.PathLike):
-        return [source]
-    name = os.fspath(source)
-    folder = from_home(name)
-    if not (name and folder.is_dir()) or folder.suffix == ".parquet":
-        return [source] if folder.is_file() else [*corpus(name)] or [source]
-    files = [Path(name, path.name) for path in folder.iterdir() if _TABLE.fullmatch(path.name)]
+def members(source: Any, read: Mapping[str, Any], position: int) -> list[Any]:
+    """Expand the source at some position in a list, under checked options."""
+    found = [source]
+    if isinstance(source, str | os.PathLike) and (name := os.fspath(source)):
+        if (folder := from_home(name)).is_dir() and folder.suffix != ".parquet":
+            found = _tables(folder, name)
+        elif not folder.exists():
+            found = corpus(name) or found
+    parts: list[Any] = []
+    for each in found:
+        options = options_for(each, read)
+        if "split" in options and isinstance(each, str | os.PathLike | pd.DataFrame):
+            each = open_table(each, options)
+            if each.source == FRAME:
+                frame = f"frame {position + 1}"
+                each = Opened(frame, frame, frame, each.table)
+            parts += [each] if each.is_part else _parts(each, options).values()
+        else:
+            parts.append(each)
+    return parts
+
+
+def _tables(folder: Path, name: str) -> list[str]:
+    pattern = r"(?i)[^.~].*\.(csv|tsv|arff|xlsx|xlsm|parquet|pq)"
+    files = [path for path in folder.iterdir() if re.fullmatch(pattern, unpacked(path).name)]
     if not files:
         raise DataError(f"The folder {name} holds no CSV, ARFF, Excel or Parquet file.")
-    return [*map(str, sorted(files, key=lambda file: (project_of(file), version_key(stem(file)))))]
+    files.sort(key=lambda path: (project_of(path), version_key(unpacked(path).stem), path))
+    return [str(Path(name, path.name)) for path in files]
+
+
+@contextmanager
+def reading(source: str) -> Iterator[None]:
+    """Say which source an error is about."""
+    try:
+        yield
+    except (DataError, OSError) as error:
+        raise DataError(f"Cannot read {source}: {error}") from None
+    except MemoryError:
+        raise DataError(f"Cannot read {source}: it does not fit in the free memory") from None
+
+
+def open_table(source: Any, options: Mapping[str, Any]) -> Opened:
+    """Read a source's cells, with those of the option `labels`, and take the part after a #."""
+    if isinstance(source, Opened):
+        return source
+    opened, part = _whole(source, options)
+    if "labels" in options and options.get("label") is not False:
+        bugs, _ = _whole(options["labels"], {"encoding": options.get("encoding", "UTF-8")})
+        with reading(opened.source):
+            opened = replace(opened, table=join(opened.table, bugs.table))
+    if not part:
+        return opened
+    if part not in (parts := _parts(opened, options)):
+        raise DataError(f"{opened.source} has no part {part!r}, only {listed(parts)}.")
+    return parts[part]
+
+
+def _parts(whole: Opened, options: Mapping[str, Any]) -> dict[str, Opened]:
+    with reading(whole.source):
+        return {
+            key: Opened(
+                f"{whole.name} {key}", f"{whole.source}#{key}", own or whole.project, part, True
+            )
+            for key, (own, part) in split(whole.table, options).items()
+        }
+
+
+def _whole(source: Any, options: Mapping[str, Any]) -> tuple[Opened, str]:
+    """Return the table of a frame, a file or a name, and the part of it that is asked for."""
+    if isinstance(source, pd.DataFrame):
+        with reading(FRAME):
+            return Opened("frame", FRAME, "frame", read_frame(source)), ""
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"Expected a name, a path or a data frame, got {type(source).__name__}.")
+    given, sheet = os.fspath(source), options.get("sheet")
+    for end in [len(given), *(at for at in reversed(range(len(given))) if given[at] == "#")]:
+        source, part, path = given[:end], given[end + 1 :], from_home(given[:end])
+        if path.is_file() or (path.suffix == ".parquet" and path.is_dir()):
+            name, project = unpacked(path).stem, project_of(path)
+            if part and path.suffix.lower() in (".xlsx", ".xlsm"):
+                name, source, sheet, part = f"{name} {part}", given, part, ""
+            # A user's file must not be taken for the public or synthetic set of the same name.
+            source = f"./{source}" if is_kits(source.partition(" with ")[0]) else source
+        elif source in synthetic.NAMES:
+            name, table = Path(source).name, read_frame(synthetic.release(source))
+            return Opened(name, source, name.partition("-")[0], table), part
+        elif public := find(source):
+            source, path, project = public, fetch(public), entry(public)["project"]
+            name = path.stem
+        else:
+            continue
+        with reading(source):
+            table = read_file(path, options.get("encoding", "UTF-8"), sheet)
+        return Opened(name, source, project, table), part
+    if (given and from_home(given).is_dir()) or corpus(given):
+        raise DataError(f"{given} holds several tables; name one, or give it to load_all.")
+    hint = did_you_mean(given, [*catalogue().index, *synthetic.NAMES])
+    raise DataError(f"{given} is neither a file nor a set that `sdpkit data` lists.{hint}")
+
+
+def is_kits(source: str) -> bool:
+    """Say whether a source is the name of a public or a synthetic set."""
+    return bool(find(source)) or source in synthetic.NAMES

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from sdpkit.data._readers.table import MISSING, Table
+from sdpkit.data._readers.table import Table
 from sdpkit.data._readers.values import WORD, Numbers, read_numbers
 
 STATISTICS: dict[str, Callable[..., Any]] = {
@@ -26,13 +26,12 @@ NAMELESS = 3  # with more rows that have no name, its lack says nothing
 
 def find_footnotes(table: Table) -> np.ndarray:
     """Return a mask of the last rows that hold one phrase and nothing else."""
-    found = np.zeros(len(table.lines), bool)
+    found = np.zeros(len(table.cells), bool)
     for row in reversed(range(1, len(found))):
-        cells = (str(column[row].as_py()).strip() for column in table.columns.values())
-        filled = (text for text in cells if text not in ("", "None"))
-        if len(table.columns) < 3 or not re.match(r"#|```|\S+\s", next(filled, "")):
-            break
-        if next(filled, None):
+        cells = (cells.iloc[row] for _, cells in table.cells.items())
+        filled = (str(cell) for cell in cells if pd.notna(cell) and str(cell))
+        is_phrase = table.cells.shape[1] > 2 and re.match(r"#|```|\S+\s", next(filled, ""))
+        if not is_phrase or next(filled, None):
             break
         found[row] = True
     return found
@@ -45,14 +44,13 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
     Among named rows, one with no name is a summary if it holds the means, or no metric at all.
     """
     naming = [*identifiers, *np.array(numbers.names, object)[(numbers.kinds == WORD).any(axis=1)]]
-    pattern = rf"(?i)^\s*({'|'.join([TOTAL, *STATISTICS])})[\s:.]*$"
+    pattern = rf"({'|'.join([TOTAL, *STATISTICS])})[\s:.]*"
     nameless = np.flatnonzero(table.blank(naming))
     named = dict.fromkeys(nameless if len(nameless) <= NAMELESS else [], "")
-    for name in naming:
-        if (cells := table.columns[name]).type == "string":
-            for row in np.flatnonzero(pc.match_substring_regex(cells, pattern).fill_null(False)):
-                named[row] = cells[row].as_py().strip().rstrip(":. ").lower()
-    found = np.zeros(len(table.lines), bool)
+    for cells in map(table.text, naming):
+        for row in np.flatnonzero(cells.str.fullmatch(pattern, case=False)):
+            named[row] = cells.iloc[row].rstrip(":. ").lower()
+    found = np.zeros(len(table.cells), bool)
     with warnings.catch_warnings(action="ignore"):  # of columns with no value
         if 0 < len(named) < len(found) - 1:
             others = np.delete(numbers.values, list(named), axis=1)
@@ -66,10 +64,10 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
 
 def find_defect_totals(table: Table, derived: list[str]) -> np.ndarray:
     """Return a mask of the rows that hold nothing but the sum of a column of defects."""
-    bare = table.blank(name for name in table.columns if name not in derived)
+    bare = table.blank(name for name in table.cells if name not in derived)
     if not bare.any():
         return bare
-    counts = read_numbers(table, derived, MISSING, None).values
+    counts = read_numbers(table, derived).values
     others = np.nansum(counts[:, ~bare], axis=1, keepdims=True)
     return bare & ((counts == others) & (others > 1)).any(axis=0)
 

@@ -232,7 +232,7 @@ def test_one_error_names_every_set_that_cannot_be_used(save):
 
 def test_one_error_names_every_pair_that_cannot_be_used(save):
     good, clean = save(TABLE), save("loc,cc,bug\n1,2,0\n3,4,0\n", "clean.csv")
-    narrow = save("LOC,cc,bug\n1,2,0\n3,4,1\n", "narrow.csv")
+    narrow = save("size,cc,bug\n1,2,0\n3,4,1\n", "narrow.csv")
     with pytest.raises(sdpkit.DataError, match=r"(?s)absent.*clean.csv: it has 0.*lacks.*'loc'"):
         load_pairs([[clean, good], [good, narrow], [good, "absent"]])
     assert len(load_pairs([[good, clean]])) == 1

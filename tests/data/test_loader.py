@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from sdpkit import DataError, UsageError, load
-from sdpkit.data._readers import delimited
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = pd.read_csv(INPUTS / "expected.csv")
@@ -509,13 +508,3 @@ def test_a_damaged_file_raises_only_data_error(tmp_path, name):
         path.write_bytes(damaged(content, rng))
         refused += isinstance(outcome(path), str)
     assert refused > 20
-
-
-def test_arrow_and_the_csv_module_read_alike(tmp_path, monkeypatch):
-    rng, path = np.random.default_rng(0), tmp_path / "a.csv"
-    for file in ["source_positions.csv", "padded_semicolons.csv", "rows_end_in_comma.csv"] * 50:
-        path.write_bytes(damaged((INPUTS / file).read_bytes(), rng))
-        with monkeypatch.context() as patch:
-            patch.setattr(delimited, "read_regular", lambda *arguments: None)
-            slowly = outcome(path)
-        assert outcome(path) == slowly

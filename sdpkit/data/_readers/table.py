@@ -2,105 +2,93 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from sdpkit.errors import DataError
 
-MISSING = ["", "?", "NA", "NaN"]
+LIMITS = {"rows": 2_000_000, "columns": 20_000, "cells": 60_000_000, "bytes": 500_000_000}
 NO_ROWS = "it has no data rows"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 # What a module's row may hold in place of a plain number, and a row of units does not.
 _VALUE = re.compile(r"(?i)|[-?]|nan|n/?a|null|none|-?inf|true|false|#[\w/]+[!?]|#n/a|[-+−]?\d.*")
 
-
-class Row(NamedTuple):
-    """Stripped fields, and the line of the file or sheet on which they start."""
-
-    line: int
-    fields: list[str]
+Row: TypeAlias = tuple[int, list[str]]  # the line on which it starts, and its stripped fields
 
 
 class Header(NamedTuple):
     """Column names, the line after which the data starts, and the other lines up to there."""
 
     names: list[str]
-    end: int
+    end: int = 0
     skipped: Sequence[int] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of text or, from a data frame, of numbers.
+    """A frame of stripped text, indexed by line. Only a data frame's numbers stay numbers."""
 
-    Attributes
-    ----------
-    columns : by header. A repeated header is numbered: ``name (2)``.
-    lines : each row's number in the file, for messages, which call it a `unit`.
-    separator : between the fields of a text file.
-    identifiers : columns that the format itself marks as such.
-    short : the columns that a line ends before.
-    left_out : the `lines` of rows that were taken out.
-    notes : what was left out, in words.
-    """
-
-    columns: dict[str, pa.ChunkedArray]
-    lines: np.ndarray
-    unit: str = "line"
+    cells: pd.DataFrame
+    unit: str = "line"  # what messages call a row
     separator: str = ""
-    identifiers: Sequence[str] = ()
-    short: dict[int, list[str]] = field(default_factory=dict)
+    marked: dict[str, str] = field(default_factory=dict)  # why the format says one is no metric
+    short: dict[int, list[str]] = field(default_factory=dict)  # the columns that a line lacks
     left_out: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
     def where(self, row: Any) -> str:
-        return f"{self.unit} {self.lines[row]}"
+        return f"{self.unit} {self.cells.index[row]}"
 
-    def text(self, name: str) -> pa.ChunkedArray:
-        """Return a column as stripped text."""
-        return stripped(self.columns[name])
+    def text(self, name: str) -> pd.Series:
+        cells = self.cells[name]
+        return cells if cells.dtype == "str" else cells.astype("str").fillna("")
 
     def blank(self, names: Iterable[str]) -> np.ndarray:
         """Return a mask of the rows that are empty in all the named columns."""
-        found = np.ones(len(self.lines), bool)
-        for name in names:
-            cells = self.columns[name] if found.all() else self.columns[name].filter(found)
-            found[found] = _empty(cells).to_numpy()
+        found = np.ones(len(self.cells), bool)
+        for cells in map(self.cells.__getitem__, names):
+            found &= (cells == "" if cells.dtype == "str" else cells.isna()).to_numpy()
             if not found.any():
                 break
         return found
 
-    def without(self, rows: np.ndarray) -> "Table":
-        """Return the table less the rows of a mask."""
-        if not rows.any():
-            return self
+    def without(self, rows: np.ndarray, what: str = "") -> "Table":
+        """Return the table less the rows of a mask, with a note if `what` names them."""
         if rows.all():
             raise DataError(NO_ROWS)
-        kept = pa.array(~rows)
-        columns = {name: cells.filter(kept) for name, cells in self.columns.items()}
-        left_out = (*self.left_out, *self.lines[rows].tolist())
-        return replace(self, columns=columns, lines=self.lines[~rows], left_out=left_out)
+        if not (lines := self.cells.index[rows].tolist()):
+            return self
+        table = replace(self, cells=self.cells[~rows], left_out=(*self.left_out, *lines))
+        return table.noted(f"{what} left out: {self.unit} {listed(lines)}") if what else table
 
-    def noted(self, note: str) -> "Table":
-        return replace(self, notes=(*self.notes, note))
+    def noted(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
 
 
-def stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+def check_size(rows: int = 0, columns: int = 0, **others: int) -> None:
+    """Refuse a table past one of the `LIMITS`."""
+    for unit, size in (
+        {"rows": rows, "columns": columns, "cells": rows * columns} | others
+    ).items():
+        if size > LIMITS[unit]:
+            raise DataError(f"it is past the limit of {LIMITS[unit]:,} {unit}; give a part of it")
+
+
+def listed(items: Iterable[Any], most: int = 12) -> str:
+    """Join the first few items with commas, and count the rest."""
+    items = list(items)
+    return ", ".join(map(str, items[:most])) + f" and {len(items) - most} more" * (
+        len(items) > most
+    )
 
 
 def numbered(names: Iterable[str]) -> list[str]:
-    """Tell repeated headers apart.
-
-    >>> numbered(["name", "version", "name"])
-    ['name', 'version', 'name (2)']
-    """
+    """Tell repeated headers apart: the second ``name`` becomes ``name (2)``."""
     distinct: dict[str, None] = {}
     uses: Counter[str] = Counter()
     for name in names:
@@ -116,8 +104,12 @@ def unnumbered(name: str) -> str:
     return re.sub(r" \(\d+\)$", "", name)
 
 
-def count_numbers(row: Row) -> int:
-    return sum(map(bool, map(_NUMBER.fullmatch, row.fields)))
+def count_numbers(fields: list[str]) -> int:
+    return sum(map(bool, map(_NUMBER.fullmatch, fields)))
+
+
+def count_filled(fields: list[str]) -> int:
+    return len(fields) - fields.count("")
 
 
 def first_rows(rows: Iterable[Row]) -> list[Row]:
@@ -125,7 +117,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
     head, cells = [], 0
     for row in islice(rows, 200):
         head.append(row)
-        cells += _filled(row)
+        cells += count_filled(row[1])
         if cells > 1000 and len(head) >= 8:
             break
     return head
@@ -139,104 +131,76 @@ def find_header(head: Sequence[Row]) -> Header:
     """
     if len(head) < 2:
         raise DataError(NO_ROWS)
-    half = max(map(_filled, head)) / 2
-    full = [at for at, row in enumerate(head) if _filled(row) > half]
-    data = next((at for at in full[1:] if count_numbers(head[at])), full[0] + 1)
-    found = max(range(data), key=lambda at: sum(bool(n) for n, _ in groupby(head[at].fields)))
-    header = head[found]
-    if _is_data(header):
-        raise DataError(f"it has no header: line {header.line} holds numbers, not column names")
-    end = found + 1
-    while end < data and _is_heading(head[end], header, head[data:]):
+    lines, rows = zip(*head, strict=True)
+    half = max(map(count_filled, rows)) / 2
+    full = [at for at, row in enumerate(rows) if count_filled(row) > half]
+    data = next((at for at in full[1:] if count_numbers(rows[at])), full[0] + 1)
+    found = max(range(data), key=lambda at: sum(bool(name) for name, _ in groupby(rows[at])))
+    names, end = list(rows[found]), found + 1
+    numbers = [*filter(_NUMBER.fullmatch, names)]
+    counting = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
+    if len(numbers) > count_filled(names) / 2 and not counting:
+        raise DataError(f"it has no header: line {lines[found]} holds numbers, not column names")
+    while end < data and _is_heading(rows[end], names, rows[data:]):
         end += 1
-    names = list(header.fields)
     # A header of two rows can leave a name in the other row. Its first cell may be a title.
-    for other in (row for row in head[:end] if abs(row.line - header.line) == 1):
-        for at in [at for at, text in enumerate(other.fields[: len(names)]) if text][1:]:
-            names[at] = names[at] or other.fields[at]
-    return Header(names, head[end - 1].line, [row.line for row in head[:end] if row is not header])
+    for other in (row for line, row in head[:end] if abs(line - lines[found]) == 1):
+        for at in [at for at, text in enumerate(other[: len(names)]) if text][1:]:
+            names[at] = names[at] or other[at]
+    return Header(names, lines[end - 1], lines[:found] + lines[found + 1 : end])
 
 
-def from_rows(header: Header, rows: Sequence[Row], **about: Any) -> Table:
-    """Make a table of rows, refusing any whose fields may have slipped into other columns."""
-    if not rows:
+def from_rows(header: Header, rows: Iterable[Row], **about: Any) -> Table:
+    """Make a table of the rows under a header, refusing any whose fields may have slipped."""
+    names, named, width = numbered(header.names), _length(header.names), len(header.names)
+    body: Iterator[Row] = (row for row in rows if row[0] > header.end)
+    shapes, parts, padding = [], [], [""] * width
+    while batch := list(islice(body, max(200, 100_000 // width))):  # Python's strings are bulky
+        shapes.append([(line, len(row), _length(row)) for line, row in batch])
+        even = [row if len(row) == width else (row + padding)[:width] for _, row in batch]
+        parts.append(pd.DataFrame(even, columns=names, dtype="str"))
+    if not parts:
         raise DataError(NO_ROWS)
-    names, named = numbered(header.names), _length(header.names)
-    usual = max(named, Counter(len(row.fields) for row in rows).most_common(1)[0][0])
+    lines, count, length = np.concatenate(shapes).T
+    cells, short = pd.concat(parts).set_axis(lines), count < named
+    usual = max(named, int(np.bincount(count).argmax()))
     # If the last column is never blank, a separator after it can only be a trailing one.
-    last_is_filled = all(row.fields[named - 1 : named] != [""] for row in rows)
-    short = {}
-    for line, fields in rows:
-        if len(fields) < named:
-            short[line] = names[len(fields) : named]
-        elif any(fields[len(names) :]) or (
-            len(fields) != usual
-            and not (_length(fields) == named and (last_is_filled or len(fields) < usual))
-        ):
-            count = len(fields) - (usual - named) * (not fields[-1])
-            hint = "; if every row starts with a row name, give that column a header"
-            raise DataError(
-                f"line {line} has {count} fields where the header has {named}"
-                + hint * (line == rows[0].line and count == usual == named + 1)
-            )
-    columns = zip_longest(*(row.fields for row in rows), fillvalue="")
-    cells = [pa.chunked_array([column], pa.string()) for column in columns]
-    cells += [pa.chunked_array([[""] * len(rows)])] * (len(names) - len(cells))
-    lines = np.array([row.line for row in rows])
-    return from_columns(header, cells[: len(names)], lines, short=short, **about)
+    last_is_filled = (short | (cells[names[named - 1]] != "")).all()
+    trailing = (length == named) & ((count < usual) | last_is_filled)
+    for at in np.flatnonzero(~short & ((length > width) | ((count != usual) & ~trailing))):
+        fields = count[at] - (usual - named) * (length[at] < count[at])
+        hint = "; if every row starts with a row name, give that column a header"
+        raise DataError(
+            f"line {lines[at]} has {fields} fields where the header has {named}"
+            + hint * int(at == 0 and fields == usual == named + 1)
+        )
+    lacking = {fields: names[fields:named] for fields in set(count[short])}
+    ends = {line: lacking[fields] for line, fields in zip(lines[short], count[short], strict=True)}
+    return trimmed(Table(cells, short=ends, **about), header)
 
 
-def from_columns(
-    header: Header, cells: Sequence[pa.ChunkedArray], lines: np.ndarray, **about: Any
-) -> Table:
-    """Make a table of columns, less empty rows, and less empty columns that have no name."""
-    columns = {
-        name: column
-        for name, given, column in zip(numbered(header.names), header.names, cells, strict=True)
-        if given or not is_blank(column)
-    }
-    if not (columns and len(lines)):
-        raise DataError(NO_ROWS)
-    table = Table(columns, lines, **about)
-    if header.skipped:
-        listed = ", ".join(map(str, header.skipped))
-        table = table.noted(f"title or heading left out: {table.unit} {listed}")
-    return table.without(table.blank(columns))
-
-
-def is_blank(cells: pa.ChunkedArray) -> bool:
-    return pc.all(_empty(cells)).as_py()
-
-
-def _empty(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.equal(stripped(cells), "") if cells.type == pa.string() else cells.is_null()
-
-
-def _filled(row: Row) -> int:
-    return len(row.fields) - row.fields.count("")
+def trimmed(table: Table, header: Header) -> Table:
+    """Return a table less its empty rows, and less the empty columns that have no name."""
+    unnamed = [name for name, given in zip(table.cells, header.names, strict=True) if not given]
+    cells = table.cells.drop(columns=[name for name in unnamed if table.blank([name]).all()])
+    notes = [f"title or heading left out: {table.unit} {listed(header.skipped)}"]
+    table = replace(table, cells=cells).noted(*notes if header.skipped else [])
+    return table.without(table.blank(cells))
 
 
 def _length(fields: Sequence[str]) -> int:
     """Return the number of fields up to the last that is not empty."""
-    return next((at for at in range(len(fields), 0, -1) if fields[at - 1]), 0)
+    length = len(fields)
+    while length and not fields[length - 1]:
+        length -= 1
+    return length
 
 
-def _is_data(row: Row) -> bool:
-    """Say whether a row is mostly numbers, other than the 0, 1, 2, ... of unnamed columns."""
-    numbers = [text for text in row.fields if _NUMBER.fullmatch(text)]
-    counting = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
-    return len(numbers) > _filled(row) / 2 and not counting
-
-
-def _is_heading(row: Row, header: Row, data: Sequence[Row]) -> bool:
+def _is_heading(row: list[str], names: list[str], data: Sequence[list[str]]) -> bool:
     """Say whether a row has no number, and is a rule, names an index or has words above numbers."""
-    if not any(
-        text.strip("-") and name for text, name in zip(row.fields, header.fields, strict=False)
-    ):
-        return not count_numbers(row)
-    columns = zip_longest(*(each.fields for each in data), fillvalue="")
-    return not count_numbers(row) and any(
-        not _VALUE.fullmatch(text)
-        and sum(bool(_NUMBER.fullmatch(c)) for c in column) > len(data) / 2
-        for text, column in zip(row.fields, columns, strict=False)
+    is_rule = not any(text.strip("-") and name for text, name in zip(row, names, strict=False))
+    is_worded = any(
+        not _VALUE.fullmatch(text) and count_numbers(list(column)) > len(data) / 2
+        for text, column in zip(row, zip_longest(*data, fillvalue=""), strict=False)
     )
+    return not count_numbers(row) and (is_rule or is_worded)
