@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from sdpkit.data import Dataset
 from sdpkit.evaluation._measures import measure
-from sdpkit.evaluation._protocol import StratifiedFolds
+from sdpkit.evaluation._splits import StratifiedFolds
 from sdpkit.evaluation.effort import can_cost, effort_measures, line_costs, per_line
 from sdpkit.ranking.model import RiskRanker
 
