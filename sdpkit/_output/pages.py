@@ -41,7 +41,8 @@ def build(out: Path) -> Path:
 
     `out` may also be one run's own folder, or hold its runs under `interactive`.
     """
-    if not (read_run(out) or read_runs(out)) and read_runs(out / "interactive"):
+    here = [*out.glob("run.json"), *out.glob("*/run.json")]
+    if not here and any(out.glob("interactive/*/run.json")):
         out = out / "interactive"
     with locked(out):  # or of two commands, the one that read first could write last
         files = _render_all(out)
@@ -125,7 +126,8 @@ def _read(folder: Path, run: dict[str, Any]) -> Page:
         for row in csv.DictReader(file):
             claims.setdefault(row["claim"], {})[row["protocol"]] = row
     main = claims[headline["claim"]] if headline["claim"] else {}
-    rows = headline["rows"] or [{"protocol": p, "label": p, "claim": "", "value": ""} for p in main]
+    bare = [{"protocol": p, "label": run["protocols"].get(p, p), "claim": ""} for p in main]
+    rows = headline["rows"] or [row | {"value": ""} for row in bare]
     ours = [name for name in claims if run["claims"].get(name, {}).get("ours")]
     others = [claims[name] for name in claims if name not in (*ours, headline["claim"])]
     cells = _cells(folder)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from imblearn.pipeline import Pipeline
 
@@ -85,7 +84,8 @@ def compare(
         .reset_index()
     )
     scores.insert(1, "project", scores["dataset"].map({each.name: each.project for each in sets}))
-    if len(sampled := fitted.scores["method"][fitted.scores.get("sampled", np.nan) == 1].unique()):
+    fits = fitted.scores.reindex(columns=["method", "sampled"])
+    if len(sampled := fits["method"][fits["sampled"] == 1].unique()):
         notes.append(
             f"To save time, these learnt from a sample where there were over {most_rows:,} rows: "
             f"{', '.join(sampled)}."

@@ -40,7 +40,9 @@ def test_a_value_is_shown_beside_the_printed_one(cell, status, shown):
 
 
 def test_two_protocols_stand_beside_one_printed_number():
-    cells = pd.concat([compare(value=0.76)[1], compare(value=0.6)[1].assign(protocol="leak-free")])
+    cells = pd.concat(
+        [compare(value=0.76)[1], compare(value=0.6)[1].assign(protocol="leak-free", status="")]
+    )
     values, _ = tables.side_by_side(cells, ["dataset"], ["method"], 3, False)
     assert values.loc["ant"].to_dict() == {
         "C1 printed": 0.76,
