@@ -32,7 +32,9 @@ def row(page: Page) -> str:
     under = ", leak-free" * (others[0]["protocol"] == "leak-free")
     why = f"{headline['why']}<br>Its other claims{under}: "
     why += f"{verdicts.tally(each['verdict'] for each in others)}."
-    new = [f"{capital(c['protocol'].replace('-', ' '))}: {c['verdict']}" for _, c in page["new_data"]]
+    new = [
+        f"{capital(c['protocol'].replace('-', ' '))}: {c['verdict']}" for _, c in page["new_data"]
+    ]
     cells = claim, "<br>".join(numbers), why, "<br>".join(new) or "Not tried."
     return f"| {' | '.join(cells)} |".replace("  ", " ")
 

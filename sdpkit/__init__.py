@@ -19,4 +19,6 @@ def __getattr__(name: str) -> Any:
     # pandas is imported on first use, so that the command line starts at once.
     if module := {"load": "data", "rank": "ranking", "compare": "study"}.get(name):
         return getattr(import_module(f"sdpkit.{module}"), name)
+    if name == "data":
+        return import_module("sdpkit.data")
     raise AttributeError(f"module 'sdpkit' has no attribute {name!r}")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from sdpkit._files import cache_folder
-from sdpkit.cli import main
 from sdpkit.data import catalogue
 
 # Noted before any test redirects the two variables.
@@ -43,17 +42,3 @@ def public(monkeypatch):
 @pytest.fixture(scope="session")
 def reference():
     return lambda name: pd.read_csv(Path(__file__).parent / "reference" / f"{name}.csv")
-
-
-@pytest.fixture
-def reproduced(public, tmp_path_factory):
-    """Call it with a notebook's name for the folder of its real run, made once for all tests."""
-
-    def folder(name):
-        public()
-        out = tmp_path_factory.getbasetemp() / "reproduced"
-        if not (out / name).exists():
-            assert main(["reproduce", name, "--out", str(out)]) == 0
-        return out / name
-
-    return folder

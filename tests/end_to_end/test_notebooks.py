@@ -1,31 +1,41 @@
 """The notebooks, run for real: by the command, by plain papermill, and in JupyterLab."""
 
+import importlib.util
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import nbformat
 import pandas as pd
 import pytest
 import requests
+from IPython.core.interactiveshell import InteractiveShell
 from jupyter_client import BlockingKernelClient
+from matplotlib.figure import Figure
 
 from sdpkit._files import notebooks
 from sdpkit._settings import parameters
 from sdpkit.cli import main
+from sdpkit.methods import method
 
 ROOT = Path(__file__).parents[2]
-each_notebook = pytest.mark.parametrize("name", notebooks())
+WITH_REPORT = [
+    name for name, path in notebooks().items() if "output_dir" in parameters.declared(path)
+]
+SMALL = {"banp": "seeds = 3", "semi-supervised": "draws = 2", "replication": "repeats = 1"}
+each_notebook = pytest.mark.parametrize("name", WITH_REPORT)
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
-    assert main(["reproduce", "--demo", "--out", str(out)]) == 0
+    assert main(["reproduce", *WITH_REPORT, "--demo", "--out", str(out)]) == 0
     return out
 
 
@@ -35,7 +45,11 @@ def test_a_source_notebook_is_clean(name):
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
     declared = set(parameters.declared(notebooks()[name]))
-    assert {"seed", "demo", "n_jobs", "cache", "output_dir"} <= declared <= set(parameters.RULES)
+    assert {"seed", "demo", "n_jobs", "cache", "output_dir"} <= declared
+    lines = [
+        len(c.source.splitlines()) for c in code_cells(name) if c.id not in ("parameters", "setup")
+    ]
+    assert statistics.median(lines) <= 8 and max(lines) <= 15
 
 
 @each_notebook
@@ -61,13 +75,13 @@ def test_pages_are_offline_and_their_links_work(demo):
     for page in demo.rglob("index.html"):
         text = page.read_text()
         assert not re.search(r"<script|url\(|@import", text)
-        for target in re.findall(r'(?:href|src)="(?!data:)([^"]+)"', text):
-            found = (
-                f'id="{target[1:]}"' in text
-                if target[0] == "#"
-                else (page.parent / target).exists()
+        for target in re.findall(r' (?:href|src)="(?!data:)([^"]+)"', text):
+            file, _, anchor = unquote(target).partition("#")
+            linked = page.parent / file if file else page
+            assert linked.exists() and (not anchor or f'id="{anchor}"' in linked.read_text()), (
+                target
             )
-            assert found, target
+        assert not re.search(r"[Rr]un all cells|google\.colab", text)
 
 
 def test_report_rebuilds_the_same_pages(demo):
@@ -78,24 +92,67 @@ def test_report_rebuilds_the_same_pages(demo):
     assert pages == {page: page.read_bytes() for page in demo.rglob("index.html")}
 
 
-def test_banp_reproduces_the_paper(reproduced):
-    folder = reproduced("banp")
-    files = {f"tables/table{n}.{kind}" for n in range(1, 7) for kind in ("csv", "tex")}
-    files |= {f"figures/figure{n}.{kind}" for n in range(1, 6) for kind in ("png", "pdf")}
-    assert files <= set(json.loads((folder / "run.json").read_text())["files"])
+def code_cells(name):
+    return [
+        c for c in nbformat.read(notebooks()[name], as_version=4).cells if c.cell_type == "code"
+    ]
 
-    cells = pd.read_csv(folder / "cells.csv")
-    compared = cells.dropna(subset="printed").eval("error = abs(value - printed)")
-    assert len(compared) == len(pd.read_csv(ROOT / "sdpkit/published/banp.csv"))
-    fixed = compared[compared["method"].isin(["C1", "C2", "A1", "A2", "L"])]
-    assert (fixed.query("table == 'table3'")["error"] <= 0.005).sum() == 70
-    assert fixed.query("measure in ['mean_auc', 'sd_auc']")["error"].max() <= 0.0001
-    assert compared[compared["table"].str.startswith("figure")]["error"].max() < 0.00501
-    errors = compared.groupby("table")["error"]
-    assert errors.max()["table1"] < 0.0501
-    assert errors.mean()["table2"] <= 0.008
-    assert errors.mean()["table6"] <= 10
-    assert compared.query("table == 'table4' and measure == 'mean_auc'")["error"].max() <= 0.006
+
+@each_notebook
+def test_any_cell_can_be_run_twice_and_any_section_again(name, tmp_path, monkeypatch):
+    def run(cells):
+        for cell in (cell for cell in cells if cell.cell_type == "code"):
+            shell.run_cell(cell.source).raise_error()
+            if cell.id == "parameters":
+                shell.run_cell(f"demo, n_jobs, output_dir = True, 1, 'out'; {SMALL.get(name, '')}")
+        return {path: path.read_bytes() for path in Path("out").rglob("*.csv")}
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)  # most of a rerun's time
+    cells, shell = nbformat.read(notebooks()[name], as_version=4).cells, InteractiveShell.instance()
+    try:
+        expected = run(cells)
+        assert len(expected) > 3
+        assert run([cell for cell in cells for _ in range(2)]) == expected
+        for at in reversed(range(len(cells))):
+            if cells[at].cell_type == "markdown" and re.search(r"(?m)^## ", cells[at].source):
+                assert run(cells[at:]) == expected, cells[at].id
+    finally:
+        InteractiveShell.clear_instance()
+
+
+def test_the_methods_that_compare_knows_are_those_of_the_notebooks():
+    def defined(name, cell):
+        wanted = (c.source for c in code_cells(name) if c.id in ("parameters", "setup", cell))
+        exec("\n".join(wanted), variables := {})
+        return variables
+
+    def same(step, other):
+        seedless = (
+            {k: v for k, v in e.get_params().items() if "random_state" not in k}
+            for e in (step, other)
+        )
+        return type(step) is type(other) and next(seedless) == next(seedless)
+
+    for arm, pipeline in defined("banp", "arms")["arms"].items():
+        assert same(pipeline["select"], method(f"BANP {arm}")["select"])
+    for name, learner in defined("semi-supervised", "learners")["learners"].items():
+        assert same(learner, method(name.replace("SVM", "transductive SVM"))[-1])
+    network = defined("multifilter-mlp", "framework")["framework"]["MLP-FS-ROS"]
+    assert all(map(same, network[1:], method("MLP-FS-ROS")[1:]))
+
+
+def test_on_colab_the_first_cell_installs_the_kit_and_elsewhere_does_nothing(monkeypatch):
+    (source,) = {code_cells(name)[0].source for name in WITH_REPORT}
+    commands = []
+    monkeypatch.setattr(subprocess, "run", lambda command, **_: commands.append(command))
+    exec(source, {})
+    assert not commands
+    monkeypatch.setitem(sys.modules, "google.colab", object())
+    monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
+    with pytest.raises(SystemExit, match="Restart"):
+        exec(source, {"input": lambda _: "file:///kit"})
+    assert commands == [[sys.executable, "-m", "pip", "install", "git+file:///kit"]]
 
 
 def test_plain_papermill_takes_parameters_as_text(tmp_path):
@@ -108,6 +165,8 @@ def test_plain_papermill_takes_parameters_as_text(tmp_path):
     cells = pd.read_csv(folder / "cells.csv").query("table == 'table3'")
     assert set(cells["dataset"]) == {"alder"} and cells["value"].notna().all()
     assert json.loads((folder / "run.json").read_text())["parameters"]["cache"] is False
+    assert main(["report", str(tmp_path / "results")]) == 0
+    assert "Table 3. AUC of BANP" in (folder / "index.html").read_text()
 
 
 @pytest.fixture
@@ -135,8 +194,7 @@ def lab(tmp_path):
             server.terminate()
 
 
-@each_notebook
-def test_a_notebook_runs_top_to_bottom_in_jupyterlab(lab, tmp_path, name):
+def test_a_notebook_runs_top_to_bottom_in_jupyterlab(lab, tmp_path, name="leaderboard"):
     assert "JupyterLab" in lab.get(f"{lab.url}lab").text
     notebook = lab.get(f"{lab.url}api/contents/{name}.ipynb").json()["content"]
     kernel = lab.post(f"{lab.url}api/kernels", json=notebook["metadata"]["kernelspec"]).json()

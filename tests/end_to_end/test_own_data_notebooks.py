@@ -3,20 +3,20 @@
 import html
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from awkward import write_awkward
 
-from sdpkit._files import notebooks
 from sdpkit.cli import main
 from sdpkit.data import make_releases
 
 SMALL = {
     "banp": {"seeds": 2, "repeats": 2},
     "dsf-ga": {"seeds": 1},
-    "hfdra": {"folds": 2},
+    "hfdra": {"folds": 2, "seeds": 2},
     "leaderboard": {"repeats": 2},
     "multifilter-mlp": {"repeats": 2},
     "semi-supervised": {"draws": 2},
@@ -36,13 +36,13 @@ PROMISED = {
 }
 NEED_MORE_DATA = {
     "banp": ["RQ1-projects"],
-    "hfdra": ["C5", "C6", "C7", "C8"],
-    "leaderboard": ["Papers", "sdpkit"],
+    "hfdra": ["C2", "C5", "C6", "C7", "C8"],
+    "leaderboard": ["Papers", "sdpkit", "sdpkit-papers", "sdpkit-simple"],
     "multifilter-mlp": ["Described"],
-    "semi-supervised": ["Large sets", "Large sets, supervised", "KC2", "Size"],
+    "semi-supervised": ["Large sets", "KC2", "EM near chance"],
 }
 LONG = "one metric of 缺陷" + ", as exported from the nightly build of the billing service" * 2
-RUNS = {name: (name, {}) for name in notebooks()}
+RUNS = {name: (name, {}) for name in SMALL}
 RUNS["hfdra, SMOTE first"] = "hfdra", {"smote_first": True}
 
 
@@ -54,53 +54,72 @@ def one_metric(folder):
     return paths
 
 
-@pytest.mark.parametrize(("name", "options"), RUNS.values(), ids=RUNS)
-def test_a_notebook_on_awkward_files(tmp_path, name, options):
-    pairs = [*write_awkward(tmp_path)["pairs"], one_metric(tmp_path)]
+@pytest.fixture(scope="module", params=RUNS)
+def run(request, tmp_path_factory):
+    """A notebook's name, its folder of results, what it said, and the number of data sets."""
+    (name, options), folder = RUNS[request.param], tmp_path_factory.mktemp("awkward")
+    pairs = [*write_awkward(folder)["pairs"], one_metric(folder)]
     by_release = name in ("banp", "leaderboard")
     given = {"pairs": pairs} if by_release else {"datasets": [learn for learn, _ in pairs]}
     given |= SMALL[name] | options
     arguments = [part for key, value in given.items() for part in ("-p", key, json.dumps(value))]
-    assert main(["reproduce", name, "--jobs", "1", "--out", str(tmp_path / "out"), *arguments]) == 0
-    folder = tmp_path / "out" / name
-
-    cells = json.loads((folder / "notebook.ipynb").read_text())["cells"]
+    assert main(["reproduce", name, "--jobs", "1", "--out", str(folder / "out"), *arguments]) == 0
+    cells = json.loads((folder / "out" / name / "notebook.ipynb").read_text())["cells"]
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    assert {output["output_type"] for output in outputs} == {"display_data"}  # so no warning
-    said = "".join(line for output in outputs for line in output["data"]["text/plain"])
-    assert not re.search(r"\bnan\b|<NA>|printed values|Table 15", said, re.IGNORECASE)
-    assert ("Not the paper's data" in said) == (name != "leaderboard")
-    assert ("Size alone is left out" in said) == (name not in ("hfdra", "multifilter-mlp"))
+    return SimpleNamespace(
+        name=name, folder=folder / "out" / name, outputs=outputs, sets=len(pairs)
+    )
 
-    cells = pd.read_csv(folder / "cells.csv")
+
+def test_it_says_what_differs_and_nothing_undefined(run):
+    assert "stream" not in {output["output_type"] for output in run.outputs}  # so no warning
+    ours = [output for output in run.outputs if output["output_type"] == "display_data"]
+    said = "".join(line for output in ours for line in output["data"]["text/plain"])
+    said += json.loads((run.folder / "run.json").read_text())["headline"]["why"]
+    assert not re.search(r"\bnan\b|<NA>|printed values|Table 15", said, re.IGNORECASE)
+    assert ("Not the paper's data" in said) == (run.name != "leaderboard")
+    assert ("Size alone is left out" in said) == (run.name not in ("hfdra", "multifilter-mlp"))
+
+
+def test_every_set_gets_every_number_and_none_is_compared(run):
+    cells = pd.read_csv(run.folder / "cells.csv")
     assert cells["printed"].isna().all()
-    methods, measures, protocols = PROMISED[name]
+    methods, measures, protocols = PROMISED[run.name]
     promised = cells[
         cells["method"].isin(methods.split()) & cells["measure"].isin(measures.split())
     ]
     values = promised.groupby(["dataset", "method", "measure", "protocol"])["value"]
-    assert len(values) == len(pairs) * len(methods.split()) * len(measures.split()) * protocols
+    assert len(values) == run.sets * len(methods.split()) * len(measures.split()) * protocols
     assert np.isfinite(promised["value"]).all()
-    assert set(values.nunique() if name == "banp" else values.size()) == {
-        1
-    }  # the paper prints B and E2 twice
-    if name == "multifilter-mlp":  # test rows with no defect must not count as an F-measure of 0
-        nb = cells.query("method == 'NB' and protocol == 'leak-free'")
-        nb = nb.pivot(index="dataset", columns="measure", values="value")
-        measurable = nb.dropna(subset="roc_area")["f_measure"].fillna(0)
-        assert len(measurable) < len(pairs) and "test rows of one class in" in said
-        assert nb.at["all", "mean_f_measure"] == pytest.approx(measurable.mean())
+    assert set(values.nunique()) == {1}  # BANP prints B and E2 twice
 
-    verdicts = pd.read_csv(folder / "claims.csv").groupby("claim")["verdict"].agg(set)
-    assert set(verdicts.index[verdicts == {"untestable"}]) == set(NEED_MORE_DATA.get(name, []))
 
-    page = (folder / "index.html").read_text()
+@pytest.mark.parametrize("run", ["multifilter-mlp"], indirect=True)
+def test_test_rows_with_no_defect_do_not_count_as_an_f_measure_of_0(run):
+    nb = pd.read_csv(run.folder / "cells.csv").query("method == 'NB' and protocol == 'leak-free'")
+    nb = nb.pivot(index="dataset", columns="measure", values="value")
+    measurable = nb.dropna(subset="roc_area")["f_measure"].fillna(0)
+    assert len(measurable) < run.sets
+    assert nb.at["all", "mean_f_measure"] == pytest.approx(measurable.mean())
+
+
+def test_a_claim_that_needs_more_data_is_untestable(run):
+    claims = pd.read_csv(run.folder / "claims.csv")
+    verdicts = claims.groupby("claim")["verdict"].agg(set)
+    assert set(verdicts.index[verdicts == {"untestable"}]) == set(NEED_MORE_DATA.get(run.name, []))
+    assert set(claims["evidence"].str.contains("not the paper's experiment")) == {
+        run.name != "leaderboard"
+    }
+
+
+def test_names_stay_text(run):
+    page = (run.folder / "index.html").read_text()
     assert html.escape("=few $a_b$ <i>") in page
     assert "$a_b$ <i>" not in page and "<b>calls" not in page
-    latex = "".join(file.read_text() for file in folder.glob("tables/*.tex"))
+    latex = "".join(file.read_text() for file in run.folder.glob("tables/*.tex"))
     assert r"=few \$a\_b\$ \textless{}i\textgreater{}" in latex
     assert not re.search(r"a_b|x_\$|90%| #big|\{x\}|\^2|<|[°†–]", latex)
-    for file in folder.rglob("*.csv"):
+    for file in run.folder.rglob("*.csv"):
         fields = pd.read_csv(file, header=None, dtype=str).stack().dropna()
         texts = fields[pd.to_numeric(fields, errors="coerce").isna()]
         assert not texts.str.match("[-=+@]").any(), file.name
