@@ -46,7 +46,7 @@ _EARLIER = r"until|prior|prev(ious)?(ly)?|past|before|recent(ly)?|earlier|histor
 _LATER = {"next", "after", "post", "future", "later"}
 _INSIDE = rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous(ly)?|prior(?!it)|halstead"
 _MODULES = "name|file|path|class|module|method|function|signature|component|commit(?!ter|.?m)|hash"
-_OTHERS = rf"parent|prev|old|tree|fix|(first|second)parent|({BUG})id|author|committer|owner|dev"
+_OTHERS = rf"parent|prev|old|tree|fix|(first|second)parent|({BUG})id|author|committer|owner"
 _PACKAGES = "(package|pkg|namespace|subsystem|folder|dir|directory)(name|path)?"
 
 

@@ -105,8 +105,7 @@ class Dataset:
                 "To do without them, drop them from the files that have them with the option drop."
             )
         set_aside = self.set_aside | dict.fromkeys(extra, f"not in {other.name}")
-        kept = (*self.kept, *(metric for metric in other.kept if metric not in self.X))
-        return replace(self, X=X[other.X.columns], set_aside=set_aside, kept=kept)
+        return replace(self, X=X[other.X.columns], set_aside=set_aside)
 
     def __repr__(self) -> str:
         modules, metrics = self.X.shape

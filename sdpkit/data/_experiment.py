@@ -2,11 +2,10 @@
 
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 from pathlib import PurePath
 from typing import Any
 
@@ -17,11 +16,11 @@ from sdpkit._settings.options import check_read, options_by_source
 from sdpkit.data._catalogue import entry, find
 from sdpkit.data._dataset import Dataset, Source, load
 from sdpkit.data._leaks import check_labels
-from sdpkit.data._readers.table import listed
-from sdpkit.data._sources import FRAME, expand, members
+from sdpkit.data._sources import FRAME, consecutive, expand
 from sdpkit.errors import DataError, FetchError, UsageError
 
 RESERVED = {"", "all", "average"}  # tables keep these for their summary rows
+_ONE = (str, os.PathLike, pd.DataFrame, Dataset)
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,15 @@ def load_all(sources: Iterable[Source], **options: Any) -> list[Dataset]:
     The options are those of `load`, and `files`, which gives some files options of their own:
     ``files={"b.csv": {"positive": 2}}``. One `DataError` names every set that cannot be read, has
     an unlabelled row, has fewer than two rows of a class, has no metric that varies, or fails
-    `check_labels`. A source may stand for several sets (see `expand`); those of them that lack
-    two rows of a class are left out, with a warning.
+    `check_labels`. A corpus stands for those of its sets that have two rows of each class.
 
     >>> [data.name for data in load_all(["synthetic/alder-1", "synthetic/elm-2"])]
     ['alder-1', 'elm-2']
     """
-    read = check_read(options)
-    groups = [members(source, read, at) for at, source in enumerate(_as_list(sources))]
-    loaded, problems = _load_groups(groups, read)
-    data = [each for group in loaded for (each,) in _usable([*zip(group)], [2], problems)]
+    given = _as_list(sources)
+    found = [each for each in expand(given, **options) if _is_wanted(each, given, 2)]
+    loaded, problems = _load_each(found, options, [2] * len(found))
+    data = [each for each in loaded if each]
     uses = Counter(each.source for each in data)
     refuse(problems + [f"{source} is given more than once." for source in uses if uses[source] > 1])
     return named(data)
@@ -77,28 +75,24 @@ def load_pairs(sources: Iterable[Any], *, both_classes: bool = False, **options:
     >>> load_pairs([["synthetic/alder-1", "synthetic/alder-2"]])[0].name
     'alder'
     """
-    read, given = check_read(options), [_as_list(each, True) for each in _as_list(sources)]
-    if any(len(each) not in (1, 2) for each in given):
-        raise UsageError("load_pairs takes a list of [learning, test] pairs.")
-    groups = [each if each[1:] else _history(each[0], read, at) for at, each in enumerate(given)]
-    loaded, problems = _load_groups(groups, read)
-    found: list[tuple[Dataset, ...]] = []
-    for each, group in zip(given, loaded, strict=True):
-        pairs = [(a, b) for a, b in pairwise(group) if each[1:] or (a and b and _follows(a, b))]
-        if not pairs and all(group):
-            problems.append(f"{each[0]} holds no two releases of one project, such as a-1 and a-2.")
-        found += _usable(pairs, [1, int(both_classes)], problems)
+    pairs: list[Sequence[Source]] = []
+    needs = [1, int(both_classes)]
+    for at, each in enumerate(_as_list(sources)):
+        if isinstance(each, _ONE) or len(each) == 1:
+            own = consecutive(each if isinstance(each, _ONE) else each[0], check_read(options), at)
+            pairs += [p for p in own if _is_wanted(p[0], [], 1) and _is_wanted(p[1], [], needs[1])]
+        elif len(each) == 2:
+            pairs.append(each)
+        else:
+            raise UsageError("load_pairs takes a list of [learning, test] pairs.")
+    loaded, problems = _load_each([*chain(*pairs)], options, needs * len(pairs))
+    found = [(a, b) for a, b in zip(loaded[::2], loaded[1::2], strict=True) if a and b]
     data: list[Dataset] = []
     for learn, test in found:
         try:
-            data += [learn, test := test.matched_to(learn)]
+            data += [learn, _matched(learn, test)]
         except DataError as error:
             problems.append(str(error))
-        if learn.sha256 == test.sha256:
-            problems.append(
-                f"{learn.source} and {test.source} hold the same data, "
-                "so a model would be tested on the rows it learnt from."
-            )
     uses = Counter(f"The pair {learn.source}, {test.source}" for learn, test in found)
     refuse(problems + [f"{pair} is given more than once." for pair in uses if uses[pair] > 1])
     both = list(pairwise(named(data)))[::2]
@@ -113,90 +107,66 @@ def load_each(
     sources: Sequence[Source], options: Mapping[str, Any]
 ) -> tuple[list[Dataset | None], list[str]]:
     """Return the data of each source that `expand` gives, or None, and why any was not read."""
-    (loaded,), problems = _load_groups([expand(sources, **options)], check_read(options))
-    return loaded, problems
+    return _load_each(expand(sources, **options), options, [])
 
 
-def _load_groups(
-    groups: Sequence[Sequence[Source]], read: Mapping[str, Any]
-) -> tuple[list[list[Dataset | None]], list[str]]:
-    sources = {id(source): source for group in groups for source in group}
-    loaded: dict[int, Dataset | None] = dict.fromkeys(sources)
+def _load_each(
+    sources: Sequence[Source], options: Mapping[str, Any], needs: Sequence[int]
+) -> tuple[list[Dataset | None], list[str]]:
+    """Load each source once, and check that it has the rows of each class that it `needs`."""
+    loaded: dict[int, Dataset] = {}
     problems: list[str] = []
-    for number, (key, own) in enumerate(
-        zip(sources, options_by_source([*sources.values()], read), strict=True), 1
-    ):
-        frame = f"frame {number}"
+    read = options_by_source(sources, check_read(options))
+    for source, own, need in zip_longest(sources, read, needs):
+        frame = f"frame {[*dict.fromkeys(map(id, sources))].index(id(source)) + 1}"
         try:
-            data = load(sources[key], **own)
+            data = loaded.get(id(source)) or load(source, **own)
+            if data.source == FRAME:
+                data = replace(data, name=frame, source=frame, project=frame)
+            loaded[id(source)] = data
+            if need is not None:
+                _check(data, need)
         except FetchError as error:  # the rest would fail alike, each after its own wait
             refuse([*problems, str(error)])
         except DataError as error:
             problems.append(str(error).replace(f"read {FRAME}", f"read {frame}"))
-        else:
-            is_frame = data.source == FRAME
-            loaded[key] = (
-                replace(data, name=frame, source=frame, project=frame) if is_frame else data
-            )
-    return [[loaded[id(source)] for source in group] for group in groups], problems
+    return [loaded.get(id(source)) for source in sources], problems
 
 
-def _as_list(sources: Any, or_one: bool = False) -> list[Any]:
-    is_one = isinstance(sources, str | os.PathLike | pd.DataFrame | Dataset)
-    if is_one and not or_one:
+def _as_list(sources: Any) -> list[Any]:
+    if isinstance(sources, _ONE):
         raise UsageError("Give a list of names, paths or data frames, even for one.")
-    return [sources] if is_one else list(sources)
+    return list(sources)
 
 
-def _history(source: Source, read: Mapping[str, Any], position: int) -> list[Source]:
-    """Return the releases that one source holds. A single table is split by its release column."""
-    found = members(source, read, position)
-    try:
-        return found if found[1:] else members(found[0], {"split": "release", **read}, position)
-    except DataError as error:
-        raise DataError(f"{error} Give [learning, test] pairs, or a table of releases.") from None
+def _is_wanted(source: Source, given: list[Source], per_class: int) -> bool:
+    """Say whether a source was given itself, or is not a corpus's set that lacks a class."""
+    if not (isinstance(source, str) and find(source) == source) or any(source is s for s in given):
+        return True
+    rows, defective = entry(source)[["rows", "defective"]]
+    return min(defective, rows - defective) >= per_class
 
 
-def _follows(learn: Dataset, test: Dataset) -> bool:
-    public = find(test.source.partition(" with ")[0])
-    return learn.project == test.project and not (public and pd.isna(entry(public)["order"]))
+def _matched(learn: Dataset, test: Dataset) -> Dataset:
+    if (test := test.matched_to(learn)).sha256 == learn.sha256:
+        raise DataError(
+            f"{learn.source} and {test.source} hold the same data, "
+            "so a model would be tested on the rows it learnt from."
+        )
+    return test
 
 
-def _usable(
-    units: Sequence[tuple[Any, ...]], needs: list[int], problems: list[str]
-) -> list[tuple[Dataset, ...]]:
-    """Return the sets or pairs of one source that can be used, and add to the `problems`."""
-    scarce = [u for u in units if all(u) and any(map(_is_scarce, u, needs))]
-    if 0 < len(scarce) < len(units):
-        names = listed(" to ".join(data.name for data in unit) for unit in scarce)
-        warnings.warn(f"Left out, with too few defective or clean rows: {names}.", stacklevel=4)
-        units = [unit for unit in units if unit not in scarce]
-    for data, need in (each for unit in units for each in zip(unit, needs, strict=True)):
-        try:
-            if data:
-                _check(data, need)
-        except DataError as error:
-            problems.append(str(error))
-    return [unit for unit in units if all(unit)]
-
-
-def _is_scarce(data: Dataset, per_class: int) -> bool:
-    return np.bincount(data.y + 1, minlength=3)[1:].min() < per_class and data.y.min() >= 0
-
-
-def _check(data: Dataset, per_class: int) -> None:
-    """Refuse a set that an experiment with `per_class` rows of each class cannot use."""
+def _check(data: Dataset, need: int) -> None:
+    """Refuse a set that an experiment with `need` rows of each class cannot use."""
     unlabelled, clean, defective = np.bincount(data.y + 1, minlength=3)
     if unlabelled:
         cause = (
             f"{unlabelled} of its rows are unlabelled, and an experiment needs the true class of "
             "every row that it scores; set the option unlabelled to drop or clean"
         )
-    elif _is_scarce(data, per_class):
-        cause = (
-            f"it has {defective} defective and {clean} clean rows, and needs {per_class} of each"
-        )
-    elif per_class and not (data.X.max() > data.X.min()).any():
+    elif min(clean, defective) < need:
+        cause = f"it has {defective} defective and {clean} clean rows, and needs {need} of each"
+    elif need and not (data.X.max() > data.X.min()).any():
         cause = "none of its metrics varies"
     else:
         return check_labels(data)

@@ -14,6 +14,7 @@ from sdpkit.data._columns import DERIVED, IDENTIFIER, TEXT
 from sdpkit.data._labels import UNLABELLED, chance, find_counts, find_label
 from sdpkit.data._readers import UNSAVED, values
 from sdpkit.data._readers.table import Table, unnumbered
+from sdpkit.data._readers.text import NOMINAL
 from sdpkit.data._summaries import find_defect_totals, find_footnotes, find_summaries
 from sdpkit.errors import DataError
 
@@ -71,7 +72,7 @@ def interpret(table: Table, options: Mapping[str, Any], like: "Dataset | None") 
     values.refuse_unread(table, numbers, metrics)
     if not (naming and all(name in roles for name in naming)):
         few = bool(like) and label is None
-        naming = columns.naming_columns(table, _having(roles, IDENTIFIER, TEXT), few)
+        naming = columns.naming_columns(table, _having(roles, IDENTIFIER, TEXT, NOMINAL), few)
     labels = pd.Series(y, index := columns.row_names(table, naming), name=label)
     return {
         "X": pd.DataFrame(numbers.values[metrics].T, index, names, copy=False),
@@ -108,7 +109,7 @@ def _missing(options: Mapping[str, Any]) -> list[str]:
 
 
 def _roles(table: Table, options: Mapping[str, Any]) -> Roles:
-    """Return the roles that names give. Bugs that are a volume over 3000 are Halstead's estimate."""
+    """Return the roles that names give. Bugs of a volume over 3000 are Halstead's estimate."""
     roles = {name: columns.role(table, name) for name in table.cells}
     volumes = [name for name in roles if columns.says(".*vol(ume)?|v", name)][:1]
     for name in _having(roles, DERIVED) if volumes else []:
@@ -137,10 +138,7 @@ def _single_bugs(metrics: Mapping[str, np.ndarray], y: np.ndarray) -> list[str]:
     """
     families: dict[str, list[str]] = {}
     for name, cells in metrics.items():
-        if (
-            np.fmax.reduce(cells) <= 1
-            and not ((cells != 0) & (cells != 1) & (cells == cells)).any()
-        ):
+        if not np.any(np.abs(cells * (cells - 1)) > 0):
             families.setdefault(re.sub(r"(?s)\d.*|^\D*$", "", name), []).append(name)
     found, sizes = [], (int(np.sum(y == 1)), int(np.sum(y == 0)))
     for stem, names in families.items():
@@ -172,12 +170,12 @@ def _refuse_short(table: Table, labels: list[str], may_lack_label: bool) -> None
 
 
 def _refuse_unsaved(table: Table, names: list[str]) -> None:
-    for name in names if table.unit == "row" else []:
-        if (cells := table.cells[name]).dtype == "str" and (unsaved := cells == UNSAVED).any():
-            raise DataError(
-                f"the column {name!r} has a formula with no stored value in row {unsaved.idxmax()}; "
-                "open the workbook in a spreadsheet program, recalculate it and save it"
-            )
+    cells = table.cells[names if table.unit == "row" else []].select_dtypes(exclude="number")
+    for row, at in np.argwhere(cells.to_numpy(object, na_value="") == UNSAVED):
+        raise DataError(
+            f"the column {cells.columns[at]!r} has a formula with no stored value in "
+            f"{table.where(row)}; recalculate the workbook in a spreadsheet program, and save it"
+        )
 
 
 def _unlabelled(table: Table, label: str, blank: np.ndarray, choice: str | None) -> str:
@@ -198,7 +196,7 @@ def _unlabelled(table: Table, label: str, blank: np.ndarray, choice: str | None)
 
 def _refuse_metrics(names: list[str], required: bool) -> None:
     if required and not names:  # otherwise `matched_to` names what a release lacks
-        raise DataError("no column holds a metric")
+        raise DataError("no column holds a metric; if one does, list it under the option keep")
     for name in names:
         if name != unnumbered(name) and unnumbered(name) in names:
             raise DataError(

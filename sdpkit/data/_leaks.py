@@ -54,7 +54,7 @@ def give_aways(data: Dataset) -> str:
                 luck = 2 * luck if min(sizes) >= FEW else 1
             elif telling < len(values) and is_history(str(name)):
                 luck = max(luck, RECURRENCE**telling)
-            if luck * X.shape[1] < CHANCE and name not in data.kept:
+            if luck * X.shape[1] < CHANCE and str(name).lower() not in map(str.lower, data.kept):
                 found[name] = (
                     f"{name!r} (its {kind} tell {telling} of the {len(values)} defective rows "
                     "from every clean one)"

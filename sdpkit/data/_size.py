@@ -7,10 +7,13 @@ import pandas as pd
 from sdpkit.data._columns import says
 
 # Best first: lines of code, then all lines. Case and punctuation do not count.
-SIZES = ["loc", "sloc", "ncloc", "nloc", "loctotal", "totalloc", "tloc", "tlocsum", "countlinecode", "linesofcode", "(ckoo)?numberoflinesofcode", "codelines", "countline", "numberoflines", "lines", "size", "lloc", "totallines", "numlines", "linecount"]
-_WHOLE = "(sm|ck|file|class|module|total|sum|count|num|number|no|n|nr|of|source)*"
-SIZES += [
-    f"{_WHOLE}({size}){_WHOLE}" for size in ("[st]?loc|lines?(of)?code|codelines", "lloc|lines")
+_ALL = "(sm|ck|oo|file|class|module|total|sum|count|num|number|no|n|nr|of|source)*"
+SIZES = [
+    *["loc", "sloc", "ncloc", "nloc", "loctotal", "totalloc", "tloc", "tlocsum", "countlinecode"],
+    *["linesofcode", "(ckoo)?numberoflinesofcode", "codelines", "countline", "numberoflines"],
+    *["lines", f"{_ALL}([st]?loc|lines?(of)?code|codelines){_ALL}", "size"],
+    *[f"{_ALL}{size}{_ALL}" for size in ("lloc", "lines")],
+    "linecount",
 ]
 
 

@@ -5,18 +5,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sdpkit._files import from_home
 from sdpkit._settings.options import check_read, options_for
+from sdpkit.data import _columns as columns
 from sdpkit.data import _synthetic as synthetic
 from sdpkit.data._catalogue import catalogue, corpus, entry, fetch, find
+from sdpkit.data._interpret import modules
+from sdpkit.data._join import join
 from sdpkit.data._readers import read_file, read_frame, unpacked
 from sdpkit.data._readers.table import Table, listed
-from sdpkit.data._stacks import join, project_of, split, version_key
+from sdpkit.data._versions import in_order, project_of, version_key
 from sdpkit.errors import DataError, UsageError, did_you_mean
 
 FRAME = "a data frame"
@@ -73,6 +78,27 @@ def members(source: Any, read: Mapping[str, Any], position: int) -> list[Any]:
     return parts
 
 
+def consecutive(source: Any, read: Mapping[str, Any], position: int) -> list[tuple[Any, Any]]:
+    """Pair each release that one source holds with the next of its project."""
+    found = members(source, read, position)
+    hint = "Give [learning, test] pairs, or one folder or table that holds a project's releases."
+    try:
+        found = found if found[1:] else members(found[0], {"split": "release", **read}, position)
+    except DataError as error:
+        raise DataError(f"{error} {hint}") from None
+    if pairs := [(a, b) for a, b in pairwise(found) if _lineage(a) == _lineage(b)]:
+        return pairs
+    raise DataError(f"{found[0]} is followed by no release of its project. {hint}")
+
+
+def _lineage(source: str | Opened) -> str:
+    if isinstance(source, Opened):
+        return source.project
+    if Path(source).exists() or not find(source):
+        return project_of(from_home(source))
+    return source if pd.isna(entry(source)["order"]) else entry(source)["project"]
+
+
 def _tables(folder: Path, name: str) -> list[str]:
     pattern = r"(?i)[^.~].*\.(csv|tsv|arff|xlsx|xlsm|parquet|pq)"
     files = [path for path in folder.iterdir() if re.fullmatch(pattern, unpacked(path).name)]
@@ -110,13 +136,29 @@ def open_table(source: Any, options: Mapping[str, Any]) -> Opened:
 
 
 def _parts(whole: Opened, options: Mapping[str, Any]) -> dict[str, Opened]:
+    """Split a table by a column, and by project too, so that two projects never share a part."""
+    stack, table = columns.stack_columns(whole.table), whole.table
+    by = options.get("split") or [*stack, "release"][len(stack) // 2]
     with reading(whole.source):
-        return {
-            key: Opened(
-                f"{whole.name} {key}", f"{whole.source}#{key}", own or whole.project, part, True
-            )
-            for key, (own, part) in split(whole.table, options).items()
-        }
+        by = (
+            stack[by] if by in stack.keys() - {*table.cells} else columns.column(table, by, "split")
+        )
+        keys = list(dict.fromkeys([stack.get("project", by), by]))
+        if any(table.blank([key]).any() for key in keys):  # as in a row of totals
+            table = modules(table, options)[0]
+        for key in [key for key in keys if table.blank([key]).any()]:
+            raise DataError(f"{key!r} is blank in {table.where(table.blank([key]).argmax())}")
+    parts, projects = (
+        {},
+        table.text(keys[0]) if "project" in stack else [whole.project] * len(table.cells),
+    )
+    for project, cells in table.cells.groupby(np.asarray(projects)):
+        found = dict(iter(cells.groupby(table.text(by), sort=False)))
+        for release in in_order([*found]):
+            key = f"{project}-{release}" if keys[1:] else release
+            name, source = f"{whole.name} {key}", f"{whole.source}#{key}"
+            parts[key] = Opened(name, source, project, replace(table, cells=found[release]), True)
+    return parts
 
 
 def _whole(source: Any, options: Mapping[str, Any]) -> tuple[Opened, str]:

@@ -233,7 +233,7 @@ def test_one_error_names_every_set_that_cannot_be_used(save):
 def test_one_error_names_every_pair_that_cannot_be_used(save):
     good, clean = save(TABLE), save("loc,cc,bug\n1,2,0\n3,4,0\n", "clean.csv")
     narrow = save("size,cc,bug\n1,2,0\n3,4,1\n", "narrow.csv")
-    with pytest.raises(sdpkit.DataError, match=r"(?s)absent.*clean.csv: it has 0.*lacks.*'loc'"):
+    with pytest.raises(sdpkit.DataError, match=r"(?s)clean.csv: it has 0.*absent.*lacks.*'loc'"):
         load_pairs([[clean, good], [good, narrow], [good, "absent"]])
     assert len(load_pairs([[good, clean]])) == 1
     with pytest.raises(sdpkit.DataError, match=r"clean\.csv: it has 0 defective"):

@@ -96,27 +96,24 @@ def _read_parquet(path: Path) -> Table:
 def read_frame(frame: pd.DataFrame) -> Table:
     """Read a frame. Its index is an identifier, unless it only counts the rows."""
     check_size(*frame.shape)
-    index = frame.index
-    counts_rows = index.name is None and index.equals(pd.RangeIndex(len(index)))
-    levels = [] if counts_rows else [index.get_level_values(at) for at in range(index.nlevels)]
-    headers = [*map(_header, frame.columns), *(_header(level.name) or "index" for level in levels)]
-    names, columns = table.numbered(headers), [*(column for _, column in frame.items()), *levels]
-    cells = dict(zip(names, map(_cells, columns), strict=True))
+    index, columns = frame.index, [*frame.reset_index(drop=True).items()]
+    if index.name is not None or not index.equals(pd.RangeIndex(len(index))):
+        levels = map(index.get_level_values, range(index.nlevels))
+        columns += [(_header(level.name) or "index", pd.Series(level)) for level in levels]
+    names = table.numbered(headers := [_header(name) for name, _ in columns])
+    cells = pd.DataFrame({name: _cells(c) for name, (_, c) in zip(names, columns, strict=True)})
     marked = dict.fromkeys(names[frame.shape[1] :], "identifier")
-    read = Table(pd.DataFrame(cells, np.arange(len(frame)) + 1), "row", marked=marked)
-    return table.trimmed(read, Header(headers))
+    return table.trimmed(Table(cells.set_axis(cells.index + 1), "row", "", marked), Header(headers))
 
 
 def _header(name: Any) -> str:
     return next(filter(None, map(_text, reversed(name) if isinstance(name, tuple) else [name])), "")
 
 
-def _cells(column: pd.Series | pd.Index) -> Any:
+def _cells(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiub" and not isinstance(column.dtype, pd.SparseDtype):
-        return column.to_numpy(float, na_value=np.nan) if column.dtype.kind == "f" else column.array
-    if column.dtype == "str":
-        return column.fillna("").str.strip().array
-    return pd.array([*map(_text, column)], "str")
+        return column.astype(float) if column.dtype.kind == "f" else column
+    return pd.Series([*map(_text, column.tolist())], dtype=object)
 
 
 def _text(value: Any) -> str:
@@ -152,7 +149,7 @@ def _mended(content: bytes) -> IO[bytes]:
     with ZipFile(io.BytesIO(content)) as book, ZipFile(mended, "w") as copy:
         check_size(bytes=sum(part.file_size for part in book.infolist()))
         for name in book.namelist():
-            check_size(rows=(xml := book.read(name)).count(b"row>") // (1 + (b"<row>" in xml)))
+            check_size(rows=(xml := book.read(name)).count(b"<row") - 1)
             xml = re.sub(_STRICT, rb"schemas.openxmlformats.org/\1/2006/", xml)
             if re.search(rb"</(\w+:)?f>", xml):
                 values = len(set(re.findall(rb"f><(?:\w+:)?v>([^<]+)", xml)) - {b"0"})

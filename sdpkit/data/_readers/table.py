@@ -45,14 +45,13 @@ class Table:
         return f"{self.unit} {self.cells.index[row]}"
 
     def text(self, name: str) -> pd.Series:
-        cells = self.cells[name]
-        return cells if cells.dtype == "str" else cells.astype("str").fillna("")
+        return self.cells[name].astype("str").fillna("")
 
     def blank(self, names: Iterable[str]) -> np.ndarray:
         """Return a mask of the rows that are empty in all the named columns."""
         found = np.ones(len(self.cells), bool)
         for cells in map(self.cells.__getitem__, names):
-            found &= (cells == "" if cells.dtype == "str" else cells.isna()).to_numpy()
+            found &= (cells == "" if cells.dtype.kind == "O" else cells.isna()).to_numpy()
             if not found.any():
                 break
         return found
@@ -155,14 +154,15 @@ def from_rows(header: Header, rows: Iterable[Row], **about: Any) -> Table:
     names, named, width = numbered(header.names), _length(header.names), len(header.names)
     body: Iterator[Row] = (row for row in rows if row[0] > header.end)
     shapes, parts, padding = [], [], [""] * width
-    while batch := list(islice(body, max(200, 100_000 // width))):  # Python's strings are bulky
-        shapes.append([(line, len(row), _length(row)) for line, row in batch])
+    while batch := list(islice(body, 1 + 100_000 // width)):
+        shapes.append(np.array([(line, len(row), _length(row)) for line, row in batch]))
         even = [row if len(row) == width else (row + padding)[:width] for _, row in batch]
-        parts.append(pd.DataFrame(even, columns=names, dtype="str"))
+        codes, texts = pd.factorize(np.array(even, object).ravel())
+        parts.append(texts[codes].reshape(-1, width))  # so that equal cells share one string
     if not parts:
         raise DataError(NO_ROWS)
     lines, count, length = np.concatenate(shapes).T
-    cells, short = pd.concat(parts).set_axis(lines), count < named
+    cells, short = pd.DataFrame(np.concatenate(parts), lines, names, object, False), count < named
     usual = max(named, int(np.bincount(count).argmax()))
     # If the last column is never blank, a separator after it can only be a trailing one.
     last_is_filled = (short | (cells[names[named - 1]] != "")).all()

@@ -9,6 +9,7 @@ from sdpkit.data._readers import table
 from sdpkit.data._readers.table import Header, Row, Table, check_size, find_header, first_rows
 from sdpkit.errors import DataError
 
+NOMINAL = "nominal, so its values are no amounts"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(
     rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(numeric|real|integer|string|date|{{.*)"
@@ -72,7 +73,7 @@ def read_arff(lines: list[str]) -> Table:
         values = _fields([token for token in _tokens(match[2]) if token not in "{}"], 0)
         names.append(_unquote(match[1]))
         omitted.append(values[0] if kind[0] == "{" else "" if kind in ("string", "date") else "0")
-        marks.append("identifier" if kind == "date" else "nominal" * (len(values) > 2))
+        marks.append("identifier" if kind == "date" else NOMINAL * (len(values) > 2))
         check_size(columns=len(names))
     else:
         raise DataError("it has no @data line, so it has no data rows")

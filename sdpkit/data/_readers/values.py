@@ -39,26 +39,16 @@ def read_numbers(
     table: Table, names: list[str], missing: Sequence[str] = MISSING, decimal: str | None = None
 ) -> Numbers:
     """Read the named columns. `values` and `kinds` have one row for each of them."""
-    values = np.full((len(names), len(table.cells)), np.nan)
+    cells = table.cells[names]
+    worded = np.array([dtype.kind == "O" for dtype in cells.dtypes], bool)
+    values = np.full(cells.shape[::-1], np.nan)
     kinds, percent = np.zeros(values.shape, np.int8), np.zeros(values.shape, bool)
-    odd, texts, has_point = np.zeros(values.shape, bool), [], False
-    columns = [table.cells[name] for name in names]
-    worded = [at for at, cells in enumerate(columns) if cells.dtype == "str"]
-    for at in set(range(len(names))) - set(worded):
-        values[at] = columns[at].to_numpy(float, na_value=np.nan)
-    step = 1 + 100_000 // len(table.cells)  # short columns are read together, as calls are slow
-    for block in (worded[start : start + step] for start in range(0, len(worded), step)):
-        cell, text = pd.factorize(pd.concat([columns[at] for at in block]).array)
-        plain = pd.Index(text).str.fullmatch(_PLAIN)
-        numbers = np.full(len(text), np.nan)
-        numbers[plain] = _floats(text[plain])
-        values[block], odd[block] = (a[cell].reshape(len(block), -1) for a in (numbers, ~plain))
-        has_point = has_point or (numbers[plain] % 1).any()
-        texts.append(pd.Series(text[cell[~plain[cell]]]))
-    if odd.any():
-        cell, text = pd.factorize(pd.concat(texts))
-        *spelt, sure = _spelt(text, missing, decimal, table.separator, has_point)
-        values[odd], kinds[odd], percent[odd] = (each[cell] for each in spelt)
+    values[~worded] = cells.loc[:, ~worded].to_numpy(float, na_value=np.nan).T
+    if worded.any():
+        codes, texts = pd.factorize(cells.loc[:, worded].to_numpy().ravel())
+        *read, sure = _spelt(pd.Index(texts, "str"), missing, decimal, table.separator)
+        codes = codes.reshape(len(cells), -1).T
+        values[worded], kinds[worded], percent[worded] = (each[codes] for each in read)
         if not sure and table.separator != ",":  # thousands are likely only beside plain hundreds
             hundreds = ((kinds == NUMBER) & (values >= 100)).any(axis=1, keepdims=True)
             kinds[(kinds == UNCLEAR) & ~hundreds] = NUMBER
@@ -95,26 +85,27 @@ def refuse_unread(table: Table, numbers: Numbers, metrics: list[int]) -> None:
         problem = {
             NUMBER: f"an infinite value; {remedy}",
             WORD: f"which is not a number; {remedy}",
-            UNCLEAR: "whose mark may divide decimals or thousands; set the option decimal to , or .",
+            UNCLEAR: "whose mark may divide decimals or thousands; set the option decimal",
         }[numbers.kinds[at, row]]
         text = table.text(name).iloc[row]
         raise DataError(f"the column {name!r} holds {text!r} in {table.where(row)}, {problem}")
 
 
 def _spelt(
-    given: pd.Index, missing: Sequence[str], decimal: str | None, separator: str, has_point: bool
+    given: pd.Index, missing: Sequence[str], decimal: str | None, separator: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-    """Read words, truth values, per cents and local marks.
-
-    Return each text's value and kind, whether it is a per cent, and whether any shows the mark.
-    """
-    values, kinds = np.full(len(given), np.nan), np.where(given.isin(missing), NUMBER, WORD)
+    """Return each text's value and kind, whether it is a per cent, and if any shows the mark."""
+    values, plain = np.full(len(given), np.nan), given.str.fullmatch(_PLAIN)
+    values[plain], kinds = (
+        _floats(given[plain]),
+        np.where(plain | given.isin(missing), NUMBER, WORD),
+    )
+    has_point, near = (values[plain] % 1).any(), np.flatnonzero(kinds == WORD)
     # Names are passed over at once, as there can be very many of them.
-    numeric = given.str.fullmatch(r"(?:b?')?(?:[-+−.,\d].*|true|false|nan|inf.*)'?", case=False)
-    near = np.flatnonzero(numeric & (kinds == WORD))
+    near = near[given[near].str.fullmatch(r"(b?')?([-+−.,\d].*|true|false|nan|inf.*)'?", False)]
     text, percent = given[near].str.lower(), given.str.endswith("%")
-    for pattern, plain in _SPELLINGS.items() if text.str.contains(r"[^-+.,\de]").any() else ():
-        text = text.str.replace(pattern, plain, regex=True)
+    for pattern, usual in _SPELLINGS.items() if text.str.contains(r"[^-+.,\de]").any() else ():
+        text = text.str.replace(pattern, usual, regex=True)
     point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
     with_comma = text.str.contains(",", regex=False)
     either = point & comma & text.str.contains("[.,]")  # as 1.234 and 1,234 are
@@ -128,13 +119,13 @@ def _spelt(
     special = text.str.fullmatch("[-+]?(?:nan|inf|infinity)")
     for mark, chosen in {",": by_comma, ".": (point & ~by_comma) | special}.items():
         digits = text[chosen].str.replace(_OTHER[mark], "").str.replace(",", ".")
-        values[near[chosen]] = _floats(digits.array)
+        values[near[chosen]] = _floats(digits)
         kinds[near[chosen]] = np.where(unclear[chosen], UNCLEAR, NUMBER)
     return np.where(percent, values / 100, values), kinds, percent & (kinds != WORD), bool(sure)
 
 
-def _floats(text: pd.api.extensions.ExtensionArray) -> np.ndarray:
-    return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+def _floats(text: pd.Index) -> np.ndarray:
+    return text.array.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
 
 def _pattern(mark: str) -> str:
