@@ -61,6 +61,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.sub(_INSIDE, r" \g<0> ", " ".join(parts).lower()).split())
 
 
+@lru_cache(maxsize=100_000)
 def says(pattern: str, name: str) -> bool:
     """Say whether a header's words, run together, are a pattern."""
     return bool(re.fullmatch(pattern, "".join(words(name))))

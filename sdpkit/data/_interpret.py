@@ -170,12 +170,12 @@ def _refuse_short(table: Table, labels: list[str], may_lack_label: bool) -> None
 
 
 def _refuse_unsaved(table: Table, names: list[str]) -> None:
-    cells = table.cells[names if table.unit == "row" else []].select_dtypes(exclude="number")
-    for row, at in np.argwhere(cells.to_numpy(object, na_value="") == UNSAVED):
-        raise DataError(
-            f"the column {cells.columns[at]!r} has a formula with no stored value in "
-            f"{table.where(row)}; recalculate the workbook in a spreadsheet program, and save it"
-        )
+    for name in names if table.unit == "row" else []:
+        if (cells := table.cells[name]).dtype == "str" and (unsaved := cells == UNSAVED).any():
+            raise DataError(
+                f"the column {name!r} has a formula with no stored value in row "
+                f"{unsaved.idxmax()}; recalculate the workbook in a spreadsheet program and save it"
+            )
 
 
 def _unlabelled(table: Table, label: str, blank: np.ndarray, choice: str | None) -> str:

@@ -28,7 +28,7 @@ def join(table: Table, bugs: Table) -> Table:
         for name in bugs.cells
         if name not in table.cells or columns.role(bugs, name) == columns.DERIVED
     }
-    cells = table.cells.assign(**added).astype(dict.fromkeys(added, object))
+    cells = table.cells.assign(**added)
     marked = table.marked | dict.fromkeys(added, columns.DERIVED)
     notes = [f"labels joined by {' + '.join(ours)}"]
     notes += [f"labels of modules that it lacks: {listed(right[strays], 3)}"] * int(strays.any())

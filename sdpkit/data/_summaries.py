@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sdpkit.data._readers.table import Table
 from sdpkit.data._readers.values import WORD, Numbers, read_numbers
@@ -44,11 +46,11 @@ def find_summaries(table: Table, numbers: Numbers, identifiers: list[str]) -> np
     Among named rows, one with no name is a summary if it holds the means, or no metric at all.
     """
     naming = [*identifiers, *np.array(numbers.names, object)[(numbers.kinds == WORD).any(axis=1)]]
-    pattern = rf"({'|'.join([TOTAL, *STATISTICS])})[\s:.]*"
+    pattern = rf"(?i)^({'|'.join([TOTAL, *STATISTICS])})[\s:.]*$"
     nameless = np.flatnonzero(table.blank(naming))
     named = dict.fromkeys(nameless if len(nameless) <= NAMELESS else [], "")
     for cells in map(table.text, naming):
-        for row in np.flatnonzero(cells.str.fullmatch(pattern, case=False)):
+        for row in np.flatnonzero(pc.match_substring_regex(pa.array(cells), pattern)):
             named[row] = cells.iloc[row].rstrip(":. ").lower()
     found = np.zeros(len(table.cells), bool)
     with warnings.catch_warnings(action="ignore"):  # of columns with no value

@@ -113,7 +113,11 @@ def _header(name: Any) -> str:
 def _cells(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiub" and not isinstance(column.dtype, pd.SparseDtype):
         return column.astype(float) if column.dtype.kind == "f" else column
-    return pd.Series([*map(_text, column.tolist())], dtype=object)
+    return (
+        column.fillna("").str.strip()
+        if column.dtype == "str"
+        else pd.Series([*map(_text, column)], dtype="str")
+    )
 
 
 def _text(value: Any) -> str:
@@ -137,7 +141,7 @@ def _read_workbook(content: bytes, sheet: str | int | None) -> Table:
     check_size(len(filled), len(used))
 
     def rows() -> Iterator[Row]:
-        return ((line, [cells.get(at, "") for at in used]) for line, cells in filled)
+        return ((line, "\0".join(cells.get(at, "") for at in used)) for line, cells in filled)
 
     read = table.from_rows(find_header(first_rows(rows())), rows(), unit="row")
     return read.noted(f"sheet {title}") if len(sheets) > 1 else read
@@ -175,7 +179,7 @@ def _choose(sheets: dict[str, Any], sheet: str | int | None) -> str:
 
 def _holds_data(sheet: Any) -> bool:
     """Tell a table from an empty sheet, or from one of notes."""
-    head = first_rows((line, list(cells.values())) for line, cells in _filled(sheet))
+    head = first_rows((line, "\0".join(cells.values())) for line, cells in _filled(sheet))
     wide = [row for _, row in head if len(row) > 1]
     return sum(map(table.count_numbers, wide[1:])) > max(1, len(wide) / 2)
 

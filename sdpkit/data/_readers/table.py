@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, islice, zip_longest
+from itertools import dropwhile, groupby, islice, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sdpkit.errors import DataError
 
@@ -18,7 +20,10 @@ _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 # What a module's row may hold in place of a plain number, and a row of units does not.
 _VALUE = re.compile(r"(?i)|[-?]|nan|n/?a|null|none|-?inf|true|false|#[\w/]+[!?]|#n/a|[-+−]?\d.*")
 
-Row: TypeAlias = tuple[int, list[str]]  # the line on which it starts, and its stripped fields
+# A row is the line on which it starts, and its fields with NUL between them, which no file holds.
+Row: TypeAlias = tuple[int, str]
+Head: TypeAlias = list[tuple[int, list[str]]]  # the first rows, as stripped fields
+BLANK = "\0 \t\r\n\xa0\u2009\u202f\u3000"
 
 
 class Header(NamedTuple):
@@ -45,13 +50,14 @@ class Table:
         return f"{self.unit} {self.cells.index[row]}"
 
     def text(self, name: str) -> pd.Series:
-        return self.cells[name].astype("str").fillna("")
+        cells = self.cells[name]
+        return cells if cells.dtype == "str" else cells.astype("str").fillna("")
 
     def blank(self, names: Iterable[str]) -> np.ndarray:
         """Return a mask of the rows that are empty in all the named columns."""
         found = np.ones(len(self.cells), bool)
         for cells in map(self.cells.__getitem__, names):
-            found &= (cells == "" if cells.dtype.kind == "O" else cells.isna()).to_numpy()
+            found &= (cells == "" if cells.dtype == "str" else cells.isna()).to_numpy()
             if not found.any():
                 break
         return found
@@ -111,18 +117,19 @@ def count_filled(fields: list[str]) -> int:
     return len(fields) - fields.count("")
 
 
-def first_rows(rows: Iterable[Row]) -> list[Row]:
+def first_rows(rows: Iterable[Row]) -> Head:
     """Return enough rows to find the header in."""
     head, cells = [], 0
-    for row in islice(rows, 200):
-        head.append(row)
-        cells += count_filled(row[1])
+    for line, text in islice(rows, 200):
+        check_size(columns=text.count("\0"))
+        head.append((line, fields := [*map(str.strip, text.split("\0"))]))
+        cells += count_filled(fields)
         if cells > 1000 and len(head) >= 8:
             break
     return head
 
 
-def find_header(head: Sequence[Row]) -> Header:
+def find_header(head: Head) -> Header:
     """Find the column names among titles, export details, group names and units.
 
     They are the row with the most names above the first full row that holds a number. A name
@@ -151,18 +158,22 @@ def find_header(head: Sequence[Row]) -> Header:
 
 def from_rows(header: Header, rows: Iterable[Row], **about: Any) -> Table:
     """Make a table of the rows under a header, refusing any whose fields may have slipped."""
-    names, named, width = numbered(header.names), _length(header.names), len(header.names)
-    body: Iterator[Row] = (row for row in rows if row[0] > header.end)
-    shapes, parts, padding = [], [], [""] * width
-    while batch := list(islice(body, 1 + 100_000 // width)):
-        shapes.append(np.array([(line, len(row), _length(row)) for line, row in batch]))
-        even = [row if len(row) == width else (row + padding)[:width] for _, row in batch]
-        codes, texts = pd.factorize(np.array(even, object).ravel())
-        parts.append(texts[codes].reshape(-1, width))  # so that equal cells share one string
+    names, width = numbered(header.names), len(header.names)
+    named = max((at for at, name in enumerate(header.names, 1) if name), default=0)
+    body = dropwhile(lambda row: row[0] <= header.end, rows)
+    shapes, parts = [], []
+    while batch := list(islice(body, 1_000_000 // width)):
+        texts = pa.array([text for _, text in batch], pa.large_string())
+        sizes = (
+            pc.count_substring(t, "\0").to_numpy() + 1 for t in (texts, pc.utf8_rtrim(texts, BLANK))
+        )
+        shapes.append([[line for line, _ in batch], *sizes])
+        parts.append(_frame(texts, names))
     if not parts:
         raise DataError(NO_ROWS)
-    lines, count, length = np.concatenate(shapes).T
-    cells, short = pd.DataFrame(np.concatenate(parts), lines, names, object, False), count < named
+    lines, count, length = np.hstack(shapes)  # `length` ends at the last filled field
+    cells, short = (pd.concat(parts) if parts[1:] else parts[0]), count < named
+    cells.index = lines
     usual = max(named, int(np.bincount(count).argmax()))
     # If the last column is never blank, a separator after it can only be a trailing one.
     last_is_filled = (short | (cells[names[named - 1]] != "")).all()
@@ -182,18 +193,21 @@ def from_rows(header: Header, rows: Iterable[Row], **about: Any) -> Table:
 def trimmed(table: Table, header: Header) -> Table:
     """Return a table less its empty rows, and less the empty columns that have no name."""
     unnamed = [name for name, given in zip(table.cells, header.names, strict=True) if not given]
-    cells = table.cells.drop(columns=[name for name in unnamed if table.blank([name]).all()])
+    empty = [name for name in unnamed if table.blank([name]).all()]
+    cells = table.cells.drop(columns=empty) if empty else table.cells
     notes = [f"title or heading left out: {table.unit} {listed(header.skipped)}"]
     table = replace(table, cells=cells).noted(*notes if header.skipped else [])
     return table.without(table.blank(cells))
 
 
-def _length(fields: Sequence[str]) -> int:
-    """Return the number of fields up to the last that is not empty."""
-    length = len(fields)
-    while length and not fields[length - 1]:
-        length -= 1
-    return length
+def _frame(rows: pa.Array, names: list[str]) -> pd.DataFrame:
+    """Split rows into the named columns, with "" where one ends early. Python would be slow."""
+    fields = pc.split_pattern(rows, "\0", max_splits=len(names))
+    starts, cells = fields.offsets.to_numpy(), pc.utf8_trim_whitespace(fields.values)
+    places = starts[:-1] + np.arange(len(names))[:, None]
+    cells = cells.take(pa.array(places.ravel(), mask=(places >= starts[1:]).ravel())).fill_null("")
+    columns = [cells.slice(at * len(rows), len(rows)) for at in range(len(names))]
+    return pa.table(columns, names).to_pandas()
 
 
 def _is_heading(row: list[str], names: list[str], data: Sequence[list[str]]) -> bool:

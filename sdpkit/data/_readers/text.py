@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from sdpkit.data._readers import table
 from sdpkit.data._readers.table import Header, Row, Table, check_size, find_header, first_rows
@@ -22,9 +23,7 @@ def read_separated(lines: list[str]) -> Table:
     """Read text with commas, semicolons or tabs between its fields."""
     usual = csv.field_size_limit(table.LIMITS["bytes"])
     try:
-        start = "".join(lines[:200])
-        marks = [mark for mark in "\t;," if mark in start] or [","]
-        check_size(cells=max(map(start.count, marks)))
+        marks = [mark for mark in "\t;," if any(mark in line for line in lines[:200])] or [","]
         separator = max(marks, key=lambda mark: _fit(lines, mark)) if marks[1:] else marks[0]
         header = find_header(first_rows(_rows(lines, separator)))
         if len(header.names) < 2:
@@ -37,26 +36,30 @@ def read_separated(lines: list[str]) -> Table:
 
 def _fit(lines: list[str], separator: str) -> tuple[int, int]:
     """Rate a separator by the numbers that it puts under a header, and then by the fields."""
-    head: list[Row] = []
+    head: table.Head = []
     with suppress(DataError):
         names, end, _ = find_header(head := first_rows(_rows(lines, separator)))
         if len(names) > 1:
             return sum(table.count_numbers(row) for line, row in head if line > end), len(names)
-    return 0, max((len(row) for _, row in head), default=0)
+    return 0, max([lines[0].count(separator), *(len(row) for _, row in head)])
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
     """Yield the rows that are not empty."""
-    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
-    try:
-        for fields in reader:
-            if reader.line_num > done + 1:  # a stray quote would swallow the rows after it
-                next(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
-            if any(fields := [*map(str.strip, fields)]):
-                yield done + 1, fields
-            done = reader.line_num
-    except csv.Error as error:
-        raise DataError(f"line {done + 1} opens a quote that is not closed ({error})") from None
+    rest, line = iter(lines), 1
+    for text in rest:
+        row, used = text.replace(separator, "\0"), 1
+        if '"' in text:
+            reader = csv.reader(chain([text], rest), delimiter=separator, skipinitialspace=True)
+            row, used = "\0".join(next(reader)), reader.line_num
+        try:
+            if used > 1:  # a stray quote would swallow the rows after it
+                next(csv.reader(lines[line - 1 : line - 1 + used], reader.dialect, strict=True))
+        except csv.Error as error:
+            raise DataError(f"line {line} opens a quote that is not closed ({error})") from None
+        if row.strip(table.BLANK):
+            yield line, row
+        line += used
 
 
 def read_arff(lines: list[str]) -> Table:
@@ -93,13 +96,14 @@ def _instances(
     """Yield the rows after line `end`, and add those that end in a weight to `weighted`."""
     for line, text in enumerate(map(str.strip, lines[end:]), end + 1):
         if _PLAIN.fullmatch(text):
-            yield line, text.split(",")
+            yield line, text.replace(",", "\0")
         elif tokens := _tokens(text):
             if tokens[3:] and (tokens[-3], tokens[-1]) == ("{", "}"):
                 tokens = tokens[: -4 if tokens[-4] == "," else -3] or [","]
                 weighted.append(line)
             sparse = tokens[0] == "{"
-            yield line, _sparse(tokens, omitted, line) if sparse else _fields(tokens, len(omitted))
+            fields = _sparse(tokens, omitted, line) if sparse else _fields(tokens, len(omitted))
+            yield line, "\0".join(fields)
 
 
 def _tokens(line: str) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sdpkit.data._readers.table import Table
 from sdpkit.errors import DataError
@@ -12,7 +13,6 @@ from sdpkit.errors import DataError
 MISSING = ["", "?", "NA", "NaN"]
 NUMBER, WORD, UNCLEAR = 0, 1, 2  # a missing value counts as a NUMBER
 _OTHER = {".": ",", ",": "."}
-_PLAIN = r"-?[0-9]+(?:\.(?:[0-9]?|[0-9]{3,})[1-9])?"  # the same number under either decimal mark
 _SPELLINGS = {
     r"^b?'(.*)'$": r"\1",
     r"^true$": "1",
@@ -39,16 +39,23 @@ def read_numbers(
     table: Table, names: list[str], missing: Sequence[str] = MISSING, decimal: str | None = None
 ) -> Numbers:
     """Read the named columns. `values` and `kinds` have one row for each of them."""
-    cells = table.cells[names]
-    worded = np.array([dtype.kind == "O" for dtype in cells.dtypes], bool)
-    values = np.full(cells.shape[::-1], np.nan)
+    columns, odd = [table.cells[name] for name in names], []
+    values = np.full((len(names), len(table.cells)), np.nan)
     kinds, percent = np.zeros(values.shape, np.int8), np.zeros(values.shape, bool)
-    values[~worded] = cells.loc[:, ~worded].to_numpy(float, na_value=np.nan).T
-    if worded.any():
-        codes, texts = pd.factorize(cells.loc[:, worded].to_numpy().ravel())
-        *read, sure = _spelt(pd.Index(texts, "str"), missing, decimal, table.separator)
-        codes = codes.reshape(len(cells), -1).T
-        values[worded], kinds[worded], percent[worded] = (each[codes] for each in read)
+    for at, cells in enumerate(columns):
+        try:
+            values[at] = _floats(cells)
+        except ValueError:
+            odd.append(at)
+    # A point may divide thousands, unless it is seen in a fraction and no number has a comma.
+    commas = (columns[at].str.contains(r"^[-\d.]+,\d").any() for at in odd)
+    is_open = decimal is None and table.separator != ","
+    if decimal == "," or (is_open and (any(commas) or not ((values > 0) & (values < 1)).any())):
+        odd = [at for at, cells in enumerate(columns) if cells.dtype == "str"]
+    if odd:
+        codes, texts = pd.factorize(pd.concat([columns[at] for at in odd], ignore_index=True))
+        *read, sure = _spelt(texts, missing, decimal, table.separator)
+        values[odd], kinds[odd], percent[odd] = (a[codes].reshape(len(odd), -1) for a in read)
         if not sure and table.separator != ",":  # thousands are likely only beside plain hundreds
             hundreds = ((kinds == NUMBER) & (values >= 100)).any(axis=1, keepdims=True)
             kinds[(kinds == UNCLEAR) & ~hundreds] = NUMBER
@@ -95,21 +102,18 @@ def _spelt(
     given: pd.Index, missing: Sequence[str], decimal: str | None, separator: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
     """Return each text's value and kind, whether it is a per cent, and if any shows the mark."""
-    values, plain = np.full(len(given), np.nan), given.str.fullmatch(_PLAIN)
-    values[plain], kinds = (
-        _floats(given[plain]),
-        np.where(plain | given.isin(missing), NUMBER, WORD),
-    )
-    has_point, near = (values[plain] % 1).any(), np.flatnonzero(kinds == WORD)
+    values, kinds = np.full(len(given), np.nan), np.where(given.isin(missing), NUMBER, WORD)
     # Names are passed over at once, as there can be very many of them.
-    near = near[given[near].str.fullmatch(r"(b?')?([-+−.,\d].*|true|false|nan|inf.*)'?", False)]
+    numeric = given.str.fullmatch(r"(b?')?([-+−.,\d].*|true|false|nan|inf.*)'?", case=False)
+    if not len(near := np.flatnonzero(numeric & (kinds == WORD))):
+        return values, kinds, numeric & False, False
     text, percent = given[near].str.lower(), given.str.endswith("%")
     for pattern, usual in _SPELLINGS.items() if text.str.contains(r"[^-+.,\de]").any() else ():
         text = text.str.replace(pattern, usual, regex=True)
     point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
     with_comma = text.str.contains(",", regex=False)
     either = point & comma & text.str.contains("[.,]")  # as 1.234 and 1,234 are
-    sure = "." * bool(has_point or (point & ~comma).any()) + "," * bool((comma & ~point).any())
+    sure = "." * bool((point & ~comma).any()) + "," * bool((comma & ~point).any())
     if decimal is None and separator == ",":
         by_comma, unclear = comma & ~point, with_comma
     elif mark := decimal or (len(sure) == 1 and sure):
@@ -124,8 +128,13 @@ def _spelt(
     return np.where(percent, values / 100, values), kinds, percent & (kinds != WORD), bool(sure)
 
 
-def _floats(text: pd.Index) -> np.ndarray:
-    return text.array.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+def _floats(cells: pd.Series | pd.Index) -> np.ndarray:
+    """Read plain numbers, and raise a `ValueError` for any other text."""
+    if cells.dtype != "str":
+        return cells.to_numpy(float, na_value=np.nan)
+    if len(cells) > 5000:  # a cast is slow to fail
+        pa.array(cells.array[:20]).cast("float64")
+    return np.asarray(pa.array(cells.array).cast("float64"))
 
 
 def _pattern(mark: str) -> str:
