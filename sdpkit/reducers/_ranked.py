@@ -93,12 +93,8 @@ class ReliefF(Ranked):
 @njit(cache=True)
 def _weights(columns: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
     metrics, n = columns.shape
-    weights, distance = np.zeros(metrics), np.empty(n)
-    nearest, found, farthest = (
-        np.empty((2, k), np.int64),
-        np.empty(2, np.int64),
-        np.empty(2, np.int64),
-    )
+    weights, distance, nearest = np.zeros(metrics), np.empty(n), np.empty((2, k), np.int64)
+    found, farthest = np.empty(2, np.int64), np.empty(2, np.int64)
     for i in range(n):
         distance[:] = 0
         for column in columns:

@@ -97,11 +97,8 @@ class _Fits:
 class Moves:
     """One Newton step from the fit of `model` to each of its drops, and then to each addition.
 
-    The model's metrics must be independent.
-
-    Attributes
-    ----------
-    estimates : each move's deviance, by its Wald or score statistic
+    The model's metrics must be independent. `estimates` holds each move's deviance, by its Wald or
+    score statistic.
     """
 
     def __init__(self, design: Design, model: list[int], fit: Fit, additions: list[int]) -> None:

@@ -53,7 +53,7 @@ class CMN(OddsLearner):
     sigma_ : float
         s above; infinite without a `width`.
     shift_ : float
-        What the normalisation adds to the log odds: f is ``expit(scores_ - shift_)``.
+        What the normalisation adds to the log odds of f.
     """
 
     def __init__(

@@ -30,7 +30,7 @@ class EMSemi(OddsLearner):
     Attributes
     ----------
     scores_, transduction_, label_distributions_ : each fitted row's log odds, label and posteriors
-    priors_, means_, covariances_ : a row for each class, for the scaled metrics
+    priors_, means_, covariances_ : a row for the clean and the defective class, on scaled metrics
     log_likelihoods_ : ndarray of shape (n_iter_ + 1,)
         Of all the rows, at the start and after each round.
     n_iter_ : int

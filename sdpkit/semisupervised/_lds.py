@@ -86,8 +86,6 @@ class LDS(GradientTSVM):
     eigenvalues_ : ndarray of shape (n_components,)
     coef_, intercept_ : ndarray of shape (1, n_components) and (1,), for the coordinates
 
-    Examples
-    --------
     >>> LDS().fit([[1], [2], [3], [70], [80], [90]], [0, -1, -1, -1, -1, 1]).transduction_.tolist()
     [0, 0, 0, 1, 1, 1]
     """

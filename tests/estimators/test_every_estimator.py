@@ -118,10 +118,14 @@ def expected_failures(estimator):
     return failures
 
 
-@parametrize_with_checks(
+CHECKS = parametrize_with_checks(
     [each for each in ALL + OPTIONS if not hasattr(each, "fit_resample")],
     expected_failed_checks=expected_failures,
 )
+
+
+# scikit-learn 1.8 hands pytest a generator, which that has deprecated.
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
