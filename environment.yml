@@ -25,6 +25,7 @@ dependencies:
   - pooch>=1.8
   - psutil>=5.9.4
   - pyarrow>=19
+  - scikit-posthocs>=0.11.2
   - scipy>=1.15
   - seaborn-base>=0.13
   - statsmodels>=0.14.6

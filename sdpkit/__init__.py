@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sdpkit._jobs import provenance  # noqa: F401  (notes the state of the code before any other loads)
+from sdpkit._jobs import provenance
 from sdpkit.errors import DataError, UsageError
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,15 +31,6 @@ class BanditEvaluation:
     arms_used: pd.DataFrame
 
 
-class _Release(NamedTuple):
-    name: str
-    votes: np.ndarray
-    actual: np.ndarray
-    overlooking: Overlooking | None
-    repeats: int
-    seeds: list[int]
-
-
 def evaluate_bandits(
     policies: Mapping[str, Policy],
     predictions: pd.DataFrame,
@@ -61,61 +52,36 @@ def evaluate_bandits(
         raise UsageError(f"There are no predictions of the arm {min(unknown)!r}")
     if predictions.duplicated(["dataset", "method", "row"]).any():
         raise UsageError("predictions must be those of one protocol and one repeat")
-    releases, seeds = [], list(seeds)
+    jobs, seeds = [], list(seeds)
     for name, rows in predictions.groupby("dataset", sort=False):
         wide = rows.pivot(index=["row", "actual"], columns="method", values="predicted")
         actual = wide.index.get_level_values("actual").to_numpy()
         if actual.min() == actual.max():
             raise DataError(f"AUC is undefined on {name}: its test modules are all of one class.")
-        releases.append(
-            _Release(name, wide[list(arms)].to_numpy(), actual, overlooking, repeats, seeds)
-        )
-    jobs = [Job(release, [policy]) for release in releases for policy in policies.items()]
+        shared = name, wide[list(arms)].to_numpy(), actual, overlooking, repeats, seeds
+        jobs += [Job(shared, [policy]) for policy in policies.items()]
     results = run_jobs(_simulate, jobs, n_jobs=n_jobs, cache=cache, label="Simulating tests")
-    # Axes: data set, method, seed, and then each result's own.
-    auc, selection, arms_used = (
-        np.reshape(part, (len(releases), len(policies), len(seeds), -1))
-        for part in zip(*(result for (result,) in results), strict=True)
-    )
-
-    def frame(
-        values: np.ndarray, level: str, labels: Iterable[Any], columns: pd.Index
-    ) -> pd.DataFrame:
-        levels = [[release.name for release in releases], seeds, list(labels)]
-        index = pd.MultiIndex.from_product(levels, names=["dataset", "seed", level])
-        return pd.DataFrame(values.reshape(len(index), -1), index, columns)
-
+    levels = {"dataset": predictions["dataset"].unique(), "method": list(policies), "seed": seeds}
+    index = pd.MultiIndex.from_product([*levels.values()], names=list(levels))
+    parts = zip(*(run for (result,) in results for run in result), strict=True)
+    auc, selection, used = (pd.DataFrame(part, index).swaplevel() for part in parts)
+    auc = auc.rename_axis(columns="repeat").stack().unstack("method")
     return BanditEvaluation(
-        frame(
-            auc.transpose(0, 2, 3, 1), "repeat", range(repeats), pd.Index(policies, name="method")
-        ),
-        frame(
-            selection.swapaxes(1, 2),
-            "method",
-            policies,
-            pd.Index(["best", "best_two"], name="measure"),
-        ),
-        frame(arms_used.swapaxes(1, 2), "method", policies, pd.RangeIndex(1, 11, name="tenth")),
+        auc.loc[levels["dataset"], [*policies]],
+        selection.set_axis(pd.Index(["best", "best_two"], name="measure"), axis=1),
+        used.set_axis(pd.RangeIndex(1, 11, name="tenth"), axis=1),
     )
 
 
-def _simulate(release: _Release, policies: list[tuple[str, Policy]]) -> list[Any]:
-    ((method, policy),) = policies
-    true_auc = np.array([measure(release.actual, a, a)["binary_auc"] for a in release.votes.T])
+def _simulate(shared: Any, policies: list[tuple[str, Policy]]) -> list[Any]:
+    (name, votes, actual, overlooking, repeats, seeds), ((method, policy),) = shared, policies
+    true_auc = np.array([measure(actual, arm, arm)["binary_auc"] for arm in votes.T])
     better_arms = (true_auc > true_auc[:, None]).sum(axis=1)
-    stream = [zlib.crc32(name.encode()) for name in (release.name, method)]
-    auc, selection, arms_used = [], [], []
-    for seed in release.seeds:
-        run = simulate(
-            release.votes,
-            release.actual,
-            policy,
-            overlooking=release.overlooking,
-            repeats=release.repeats,
-            seed=[seed, *stream],
-        )
+    results = []
+    for seed in seeds:
+        stream = [seed, zlib.crc32(name.encode()), zlib.crc32(method.encode())]
+        run = simulate(votes, actual, policy, overlooking=overlooking, repeats=repeats, seed=stream)
         steps = run.steps_following(len(true_auc))
-        auc.append(run.auc())
-        selection.append([100 * steps[better_arms < rank].sum() / steps.sum() for rank in (1, 2)])
-        arms_used.append(run.arms_used())
-    return [(np.array(auc), np.array(selection), np.array(arms_used))]
+        followed = [100 * steps[better_arms < rank].sum() / steps.sum() for rank in (1, 2)]
+        results.append((run.auc(), followed, run.arms_used()))
+    return [results]

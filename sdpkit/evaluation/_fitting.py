@@ -17,7 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from sdpkit._base import scores_of
 from sdpkit.errors import DataError, UsageError
-from sdpkit.evaluation._steps import Step
+from sdpkit.evaluation._protocol import Step
 
 SYNTHETIC = -1  # the row number, and the release, of a row that a sampler made up
 

@@ -15,9 +15,8 @@ from sdpkit.data import Dataset, Pair, check_labels, releases
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation._fitting import Fold, Notes, Progress, Rows, fit_folds
 from sdpkit.evaluation._measures import KEYS, measure
-from sdpkit.evaluation._protocol import OtherProjects, Protocol
+from sdpkit.evaluation._protocol import Family, OtherProjects, Protocol, check_methods, families
 from sdpkit.evaluation._splits import StratifiedFolds, Together
-from sdpkit.evaluation._steps import Family, Identities, check_methods, families
 
 PREDICTIONS = ["row", "actual", "score", "predicted"]
 BATCH = 25  # tiny folds in a job; singly, each would pay for its own hash and file
@@ -156,12 +155,12 @@ def _check_run(run: _Run) -> _Run:
 
 def _fit_before_split(
     runs: list[_Run], whole: Mapping[str, Fold], fit: Callable[[list[Job]], list[list[Any]]]
-) -> dict[tuple[str, int, Identities], Progress]:
+) -> dict[Any, Progress]:
     """Return what leading steps make of all rows, by data set, repeat and those steps.
 
     Protocols that fit the same steps on all rows share the work.
     """
-    wanted: dict[tuple[str, int], dict[Identities, Any]] = {}
+    wanted: dict[tuple[str, int], dict[tuple[str, ...], Any]] = {}
     for run in runs:
         own = {f.identities: (next(iter(f.rest)), f.leading) for f in run.families if f.leading}
         wanted.setdefault((run.data.name, run.repeat), {}).update(own)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdpkit.data import Dataset, Pair, find_size, releases
+from sdpkit.data import Dataset, Pair, find_size, rank_auc, releases
 from sdpkit.errors import DataError
 from sdpkit.evaluation import effort
 
@@ -28,10 +28,8 @@ def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[s
     defective, flagged = np.asarray(actual) == 1, np.asarray(predicted) == 1
     tn, fp, fn, tp = np.bincount(2 * defective + flagged, minlength=4).tolist()
     scores = np.asarray(score, dtype=np.float64)
-    clean = np.sort(scores[~defective])
-    wins = sum(clean.searchsorted(scores[defective], side).sum() for side in ("left", "right")) / 2
-    pairs = 0 if np.isnan(scores).any() else (tp + fn) * len(clean)
-    return {"auc": _ratio(wins, pairs), **_of_counts(tp, fp, fn, tn)}
+    auc = np.nan if np.isnan(scores).any() else rank_auc(scores[defective], scores[~defective])
+    return {"auc": auc, **_of_counts(tp, fp, fn, tn)}
 
 
 def pooled(

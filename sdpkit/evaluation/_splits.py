@@ -48,7 +48,8 @@ def copies_in_training(drawn: ArrayLike, tested: ArrayLike) -> np.ndarray:
     >>> copies_in_training(drawn=[0, 0, 1, 2, 2], tested=[0, 1, 2, 2]).tolist()
     [True, False, False, False]
     """
-    return np.bincount(np.asarray(drawn))[tested] > np.bincount(np.asarray(tested))[tested]
+    tested = np.asarray(tested)
+    return np.bincount(drawn)[tested] > np.bincount(tested)[tested]
 
 
 @dataclass

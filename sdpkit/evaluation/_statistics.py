@@ -37,67 +37,35 @@ class Ranking(NamedTuple):
     critical_difference: float
     datasets: int
 
-    def groups(self) -> list[list[str]]:
-        """Return the longest runs of two or more methods that cannot be told apart."""
-        if np.isnan(self.p):
-            return []
-        reach = self.critical_difference if self.p < ALPHA else np.inf
-        ends = np.searchsorted(self.ranks, self.ranks + reach, side="right")
-        return [
-            list(self.ranks.index[start:end])
-            for start, end in enumerate(ends)
-            if end - start > 1 and (start == 0 or end > ends[start - 1])
-        ]
-
 
 def versus(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
-    """Compare `focus` with each other method: a row each, with the columns of the next four."""
-    parts = win_draw_loss, paired_interval, wilcoxon_holm, cliffs_delta
-    return pd.concat([part(focus, scores) for part in parts], axis=1)
+    """Compare `focus` with each other method, a row each.
 
-
-def win_draw_loss(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
-    """Count the data sets on which `focus` is above, level with and below each other method.
-
-    >>> scores = pd.DataFrame({"ours": [0.8, 0.7, 0.6, 0.9], "other": [0.7, 0.7, 0.5, None]})
-    >>> win_draw_loss("ours", scores).loc["other"].to_dict()
-    {'wins': 2, 'draws': 1, 'losses': 0}
-    """
-    gaps = _gaps(focus, scores)
-    counts = {"wins": gaps > 0, "draws": gaps == 0, "losses": gaps < 0}
-    return pd.DataFrame({name: which.sum() for name, which in counts.items()})
-
-
-def paired_interval(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean `difference`, `focus` less each other method, and its 95% t interval."""
-    gaps = _gaps(focus, scores)
-    mean, half = gaps.mean(), gaps.sem() * stats.t.ppf(1 - ALPHA / 2, gaps.count() - 1)
-    return pd.DataFrame({"difference": mean, "low": mean - half, "high": mean + half})
-
-
-def wilcoxon_holm(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
-    """Test `focus` against each other method by Wilcoxon's signed ranks, two-sided.
-
-    `p_holm` corrects `p` for the number of tests that could be made. `direction` is 1 where the
-    ranks favour `focus`, -1 where they favour the other and 0 where they balance. The means need
-    not share it. `verdict` is better, worse or unclear at 0.05. It is untestable where even a win
-    on every data set could not bring `p_holm` below that.
+    Returns
+    -------
+    wins, draws, losses : the data sets on which `focus` is above, level with and below it
+    difference, low, high : the mean lead of `focus`, and its 95% t interval
+    p, p_holm : Wilcoxon's two-sided test, and the same corrected for the tests that could be made
+    direction : 1 where the ranks favour `focus`, -1 where the other. The means need not agree.
+    verdict : better, worse or unclear at 0.05; untestable if winning every set would not be enough
+    delta, effect : see `cliffs_delta`
     """
     # statsmodels takes most of a second to import, which every worker would otherwise pay.
     from statsmodels.stats.multitest import multipletests
 
     gaps = _gaps(focus, scores)
+    counts = {"wins": (gaps > 0).sum(), "draws": (gaps == 0).sum(), "losses": (gaps < 0).sum()}
+    mean, half = gaps.mean(), gaps.sem() * stats.t.ppf(1 - ALPHA / 2, gaps.count() - 1)
+    table = pd.DataFrame(counts).assign(difference=mean, low=mean - half, high=mean + half)
     p = pd.Series(wilcoxon_p(gaps.T), gaps.columns)
-    holm = p.dropna()
-    if len(holm):
+    if len(holm := p.dropna()):
         holm[:] = multipletests(holm, method="holm")[1]
     signed_ranks = np.sign(gaps) * gaps.abs().mask(gaps == 0).rank()
-    columns = {"p": p, "p_holm": holm, "direction": np.sign(signed_ranks.sum()).astype(int)}
-    table = pd.DataFrame(columns, index=gaps.columns)
-    possible = p.notna() & (len(holm) * 2 * 0.5 ** gaps.count() < ALPHA)
-    cases = [table["p_holm"] < ALPHA, possible]
+    table = table.assign(p=p, p_holm=holm, direction=np.sign(signed_ranks.sum()).astype(int))
+    cases = [table["p_holm"] < ALPHA, p.notna() & (len(holm) * 2 * 0.5 ** gaps.count() < ALPHA)]
     shown = np.where(table["direction"] > 0, "better", "worse")
-    return table.assign(verdict=np.select(cases, [shown, "unclear"], "untestable"))
+    table["verdict"] = np.select(cases, [shown, "unclear"], "untestable")
+    return table.join(cliffs_delta(focus, scores))
 
 
 def cliffs_delta(focus: str, scores: pd.DataFrame) -> pd.DataFrame:

@@ -11,23 +11,3 @@ from sdpkit.methods._baselines import (
 from sdpkit.methods._named import ARMS, BANDIT, METHODS, describe_methods, method
 from sdpkit.methods._steps import AtMost, ShuffleLabels
 from sdpkit.methods._transfer import Transfer, camargo_cruz, turhan, watanabe
-
-__all__ = [
-    "ARMS",
-    "BANDIT",
-    "CLA",
-    "METHODS",
-    "ONE",
-    "AtMost",
-    "DefectiveBefore",
-    "PercentileLogistic",
-    "RiskPerLine",
-    "ShuffleLabels",
-    "Transfer",
-    "TunedForest",
-    "camargo_cruz",
-    "describe_methods",
-    "method",
-    "turhan",
-    "watanabe",
-]

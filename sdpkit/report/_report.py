@@ -15,7 +15,6 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
-from matplotlib.figure import Figure
 
 from sdpkit._files import from_home
 from sdpkit._jobs import provenance
@@ -182,17 +181,20 @@ class Report:
         digits = {measure: int(measure == "defective_pct") for measure in measures}
         self.compare(name, counts, caption, columns=columns, digits=digits, protocol=PUBLISHED)
 
-    def figure(self, name: str, figure: Figure, caption: str) -> None:
-        """Show a figure, and keep it as `figures/<name>.png` and `.pdf`."""
-        plt.close(figure)
+    def figure(self, name: str, drawing: Any, caption: str) -> None:
+        """Show a figure, axes or seaborn grid, and keep it as `figures/<name>.png` and `.pdf`."""
+        plt.close(figure := drawing.figure)
         self._check_current()
         if self._synthetic:
-            figure.suptitle("synthetic data", x=0.01, ha="left", color="#777777", fontsize=9)
+            figure.text(0.01, 1, "synthetic data", va="bottom", color="#777777", fontsize=9)
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # laying out again would take as long as drawing
+        box = figure.get_tightbbox().padded(0.08)
         for kind, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
-            figure.savefig(buffer := io.BytesIO(), format=kind, dpi=150, metadata=metadata)
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=kind, dpi=150, metadata=metadata, bbox_inches=box)
             self._files[f"figures/{_file_name(name)}.{kind}"] = buffer.getvalue()
-            figure.set_layout_engine("none")  # laying out again would take as long as drawing
-        image = {"width": round(100 * figure.get_figwidth()), "alt": caption}
+        image = {"width": round(100 * box.width), "alt": caption}
         about = {"image/png": image, "sdpkit": {"figure": name}}
         self._shown["figure", name] = {"data": {}, "metadata": about}
         if get_ipython():

@@ -3,5 +3,3 @@
 from sdpkit.study._compare import compare
 from sdpkit.study._selection import release_pairs
 from sdpkit.study._study import MEASURES, Study
-
-__all__ = ["MEASURES", "Study", "compare", "release_pairs"]

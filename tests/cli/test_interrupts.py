@@ -309,7 +309,8 @@ def test_workers_end_with_their_notebook_where_there_are_no_process_groups(monke
     monkeypatch.delattr(os, "killpg")
     code = (
         "import os; from sdpkit._jobs.pool import Job, run_jobs\n"
-        "cells = run_jobs(lambda *_: [os.getpid()], [Job(0, [0])] * 2, n_jobs=2, cache=False, label='')"
+        "jobs = [Job(0, [0]), Job(0, [1])]\n"
+        "cells = run_jobs(lambda *_: [os.getpid()], jobs, n_jobs=2, cache=False, label='')"
     )
     assert reproduce({toy(code): {}}, Path("out")) == 0
     (worker,), _ = json.loads(Path("out/toy/tables/cells.csv").read_text())

@@ -9,13 +9,9 @@ from scipy import stats
 from sdpkit.errors import UsageError
 from sdpkit.evaluation import posterior, scott_knott, wilcoxon_p
 from sdpkit.evaluation._statistics import (
-    Ranking,
     cliffs_delta,
     friedman,
-    paired_interval,
     versus,
-    wilcoxon_holm,
-    win_draw_loss,
 )
 from sdpkit.report.plots import critical_difference
 
@@ -83,21 +79,21 @@ def test_every_statistic_points_the_same_way(scores):
 
 def test_rounding_error_is_a_draw():
     scores = pd.DataFrame({"a": [0.1 + 0.2] * 6, "b": 0.3, "c": 0.3})
-    assert win_draw_loss("a", scores)["draws"].tolist() == [6, 6]
+    assert versus("a", scores)["draws"].tolist() == [6, 6]
     assert versus("a", scores).loc["b", ["p", "direction", "delta"]].tolist() == [1, 0, 0]
     assert friedman(scores).p == 1
 
 
 def test_the_interval_is_the_paired_t_tests(scores):
     expected = stats.ttest_rel(scores["best"], scores["worst"]).confidence_interval()
-    ours = paired_interval("best", scores).loc["worst", ["low", "high"]]
+    ours = versus("best", scores).loc["worst", ["low", "high"]]
     assert ours.tolist() == pytest.approx(list(expected))
 
 
 def test_holm_counts_only_the_tests_that_could_be_made():
     gaps = np.arange(1.0, 9)
     scores = pd.DataFrame({"a": 0, "b": -gaps, "c": np.r_[1, -gaps[1:]], "absent": np.nan})
-    table = wilcoxon_holm("a", scores)
+    table = versus("a", scores)
     np.testing.assert_allclose(table["p"], [2 / 256, 4 / 256, np.nan])
     np.testing.assert_allclose(table["p_holm"], [4 / 256, 4 / 256, np.nan])
 
@@ -124,12 +120,6 @@ def test_friedman_and_nemenyi_for_8_methods_on_22_sets():
     assert ranking.critical_difference == pytest.approx(3.031 * (72 / 132) ** 0.5, abs=1e-3)
 
 
-def test_groups_are_the_longest_runs_within_the_critical_difference():
-    ranks = pd.Series({"a": 1.0, "b": 1.5, "c": 2.0, "d": 2.9, "e": 5.0})
-    assert Ranking(ranks, 0.01, 1.0, 9).groups() == [["a", "b", "c"], ["c", "d"]]
-    assert Ranking(ranks, 0.20, 1.0, 9).groups() == [list("abcde")]
-
-
 def test_a_missing_score_costs_only_its_own_pairs(scores):
     holed = scores.copy()
     holed.loc[0, "worst"] = np.nan
@@ -148,8 +138,8 @@ def test_too_few_data_sets_give_nan(scores, datasets):
     assert table[["p", "p_holm"]].isna().all(axis=None)
     assert table["low"].isna().all() == (datasets < 2)
     assert np.isnan([ranking.p, ranking.critical_difference]).all()
-    critical_difference(ranking, ax := matplotlib.figure.Figure().subplots())
-    assert any("No test" in text.get_text() for text in ax.texts)
+    critical_difference(scores[:datasets], ax := matplotlib.figure.Figure().subplots())
+    assert "No test" in ax.get_xlabel()
 
 
 def test_a_lone_or_unknown_method(scores):
@@ -158,9 +148,9 @@ def test_a_lone_or_unknown_method(scores):
         versus("bets", scores)
 
 
-def test_the_diagram_marks_each_rank_and_joins_each_group():
-    ranking = Ranking(pd.Series({"a": 1.2, "b": 1.9, "c": 2.9}), 0.01, 0.8, 9)
-    critical_difference(ranking, ax := matplotlib.figure.Figure().subplots())
-    drawn = {line.get_gid(): list(line.get_xdata()) for line in ax.lines}
-    assert drawn["group 0"] == [1.2, 1.9] and "group 1" not in drawn
-    assert [drawn[f"method {name}"][0] for name in "abc"] == [1.2, 1.9, 2.9]
+def test_the_diagram_joins_only_the_methods_that_cannot_be_told_apart():
+    scores = pd.DataFrame({"a": [3, 2] * 6, "b": [2, 3] * 6, "c": 1, "d": 0})
+    scores.loc[0, "b"] = 4
+    critical_difference(scores, ax := matplotlib.figure.Figure().subplots())
+    bars = [sorted(line.get_xdata()) for line in ax.lines if line.get_linewidth() == 3]
+    assert np.allclose(sorted(bars), [[17 / 12, 19 / 12], [3, 4]])

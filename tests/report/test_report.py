@@ -150,7 +150,7 @@ CELLS = {
     ),
     "data": "data = load_all(datasets)\nreport.use(data)\nnames = ['later', 'plain']",
     "experiment": "scores = report.evaluate({'m': GaussianNB()}, data).scores",
-    "gather": "means = {name: rows.auc.mean() * rows.auc[:1] for name, rows in scores.groupby('dataset')}",
+    "gather": "means = {name: rows.auc[:1] for name, rows in scores.groupby('dataset')}",
     "table": "report.table('t', means, 'Means.')",
     "finish": "report.finish()",
 }

@@ -151,13 +151,6 @@ def test_a_small_p_is_not_shown_as_zero():
     assert text.to_numpy().tolist() == [["< 0.001", "0.000"], ["0.020", "0.000"]]
 
 
-def test_one_data_set_is_drawn_as_points_and_not_as_boxes():
-    figure = plots.boxes({"AUC": {"leak-free": pd.DataFrame({"a": [0.7], "b": [0.8]})}})
-    plt.close(figure)
-    (points,) = figure.axes[0].lines
-    assert list(points.get_ydata()) == [0.7, 0.8] and not figure.axes[0].patches
-
-
 def test_the_numbers_that_we_derived_follow_from_the_printed_cells():
     def printed(name, query):
         cells = pd.read_csv(kit_folder() / f"published/{name}.csv", na_values="?").fillna(0)
