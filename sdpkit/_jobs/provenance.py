@@ -4,7 +4,7 @@ import hashlib
 import platform
 import site
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -33,39 +33,30 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {n: metadata.version(n) for n in LIBRARIES}
 
 
-def source_hash() -> str:
-    """Return a SHA-256 of the package's Python files as they are on disk now."""
-    return hash_files(package_files())
+def source_hash(without: Container[str] = ()) -> str:
+    """Return a SHA-256 of the package's Python files as they are on disk now, wherever that is."""
+    digest = hashlib.sha256()
+    for path in package_files(without):
+        name, content = path.relative_to(PACKAGE).as_posix(), path.read_bytes()
+        digest.update(name.encode() + content.replace(b"\r\n", b"\n"))  # as git does on Windows
+    return digest.hexdigest()
 
 
 @cache
 def computing_hash() -> str:
     """Return a SHA-256 of the files that compute. It holds while `code_is_as_imported`."""
-    return hash_files(computing_files())
-
-
-def computing_files() -> list[Path]:
-    return package_files(without=PRESENTATION)
+    return source_hash(without=PRESENTATION)
 
 
 def package_files(without: Container[str] = ()) -> list[Path]:
     """Return the package's Python files, but no editor's locks or checkpoints."""
     found = []
-    for path in PACKAGE.rglob("*.py"):
+    for path in sorted(PACKAGE.rglob("*.py")):
         parts = path.parts[len(PACKAGE.parts) :]
         hidden = any(part.startswith(".") for part in parts)
         if not hidden and parts[0].removesuffix(".py") not in without and path.is_file():
             found.append(path)
     return found
-
-
-def hash_files(paths: Iterable[Path]) -> str:
-    """Return a SHA-256 of some of the package's files, wherever it is installed."""
-    digest = hashlib.sha256()
-    for path in sorted(paths):
-        name, content = path.relative_to(PACKAGE).as_posix(), path.read_bytes()
-        digest.update(name.encode() + content.replace(b"\r\n", b"\n"))  # as git does on Windows
-    return digest.hexdigest()
 
 
 def is_library(module: str, file: str | None) -> bool:
@@ -92,7 +83,7 @@ def environment_hash() -> str:
 
 def _stamps() -> dict[Path, int]:
     libraries = (path for folder in INSTALLED for path in folder.glob("*.dist-info"))
-    return {path: path.stat().st_mtime_ns for path in [*computing_files(), *libraries]}
+    return {path: path.stat().st_mtime_ns for path in [*package_files(PRESENTATION), *libraries]}
 
 
 _AT_IMPORT = _stamps()  # the package imports this module first

@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +67,7 @@ def _like(default: Any) -> Rule:
         return f"a list, each {expected}", lambda value: [*map(parse, as_list(value))]
     rules: dict[type, Rule] = {
         bool: _SWITCH,
-        int: ("a whole number", _integer(lambda _: True)),
+        int: ("a whole number", int),
         float: ("a number", float),
         str: ("text", str),
         dict: ("a JSON object", _mapping),
@@ -92,18 +91,16 @@ def _require(condition: bool) -> None:
         raise ValueError
 
 
-def _integer(allowed: Callable[[int], bool]) -> Callable[[Any], int]:
-    def parse(value: Any) -> int:
-        _require(isinstance(value, str | Integral) and not isinstance(value, bool))
-        _require(allowed(int(value)))
-        return int(value)
+def _between(least: int, most: int, kind: type = int) -> Rule:
+    def parse(value: Any) -> Any:
+        _require(not isinstance(value, bool) and least <= (number := kind(str(value))) <= most)
+        return number
 
-    return parse
+    return f"a {'whole ' * (kind is int)}number from {least:,} to {most:,}", parse
 
 
-def _probability(value: Any) -> float:
-    _require(not isinstance(value, bool) and 0 <= float(value) <= 1)
-    return float(value)
+def _workers(value: Any) -> int:
+    return -1 if str(value) == "-1" else _between(1, 1024)[1](value)
 
 
 def _switch(value: Any) -> bool:
@@ -138,8 +135,6 @@ def _mapping(value: Any) -> dict[str, Any]:
     return dict(value)
 
 
-_COUNT = f"a whole number from 1 to {MOST_REPEATS:,}", _integer(lambda n: 1 <= n <= MOST_REPEATS)
-_PROBABILITY = "a number from 0 to 1", _probability
 _SWITCH = "true or false", _switch
 RULES: dict[str, Rule] = {
     "pairs": (
@@ -151,22 +146,13 @@ RULES: dict[str, Rule] = {
         'options of sdpkit.load, such as {"label": "bugs"}',
         lambda v: check_read(_mapping(v)),
     ),
-    "seed": ("a whole number from 0 to 2000000000", _integer(lambda n: 0 <= n <= 2e9)),
-    "seeds": _COUNT,
-    "repeats": _COUNT,
-    "draws": _COUNT,
-    "folds": (
-        f"a whole number from 2 to {MOST_REPEATS:,}",
-        _integer(lambda n: 2 <= n <= MOST_REPEATS),
-    ),
-    "overlook_negative": _PROBABILITY,
-    "overlook_positive": _PROBABILITY,
+    "seed": _between(0, 2_000_000_000),
+    **dict.fromkeys(["seeds", "repeats", "draws"], _between(1, MOST_REPEATS)),
+    "folds": _between(2, MOST_REPEATS),
+    **dict.fromkeys(["overlook_negative", "overlook_positive"], _between(0, 1, float)),
     "size_metric": ("a column name", lambda value: None if value is None else _text(value)),
     "demo": _SWITCH,
     "cache": _SWITCH,
-    "n_jobs": (
-        "a number of workers up to 1,024, or -1 for one per core",
-        _integer(lambda n: 1 <= n <= 1024 or n == -1),
-    ),
+    "n_jobs": ("a number of workers up to 1,024, or -1 for one per core", _workers),
     "output_dir": ("a folder", _text),
 }

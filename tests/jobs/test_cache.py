@@ -208,7 +208,7 @@ def test_a_users_function_is_known_through_a_decorator(tmp_path, monkeypatch):
 
 
 def test_code_outside_the_key_cannot_reach_a_result():
-    for path in set(provenance.computing_files()) - {PACKAGE / "__init__.py"}:
+    for path in set(provenance.package_files(provenance.PRESENTATION)) - {PACKAGE / "__init__.py"}:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
