@@ -27,7 +27,7 @@ Table = tuple[np.ndarray, np.ndarray]
 
 def estimators() -> dict[str, Any]:
     packages = reducers, models, samplers, semisupervised
-    public = {name: getattr(package, name) for package in packages for name in package.__all__}
+    public = {name: each for package in packages for name, each in vars(package).items()}
     kinds = {name: each for name, each in public.items() if isinstance(each, type)}
     del kinds["Annotate"], kinds["PickAnnotated"]  # they pass a table of their own
     found = {name: kind() for name, kind in kinds.items() if issubclass(kind, BaseEstimator)}

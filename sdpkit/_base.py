@@ -1,7 +1,8 @@
 """What the estimators share: their input, which class is defective, and predictions from scores."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sdpkit.data._labels import defective_class
 from sdpkit.errors import DataError
 
+T = TypeVar("T")
 # numba compiles a kernel again for each other dtype or layout, and for a read-only array.
 rows_to_fit = partial(validate_data, dtype=np.float64, order="C", force_writeable=True)
+
+
+@dataclass_transform(eq_default=False)
+def with_fields(cls: type[T]) -> type[T]:
+    """Make an estimator's annotated fields its parameters, so that each is written once."""
+    return dataclass(cls, eq=False, repr=False)
 
 
 def rows_to_score(fitted: Any, X: ArrayLike) -> np.ndarray:

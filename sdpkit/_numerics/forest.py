@@ -31,14 +31,19 @@ def bin_edges(X: np.ndarray) -> np.ndarray:
     >>> bin_edges(np.array([[1.0], [2.0], [2.0], [6.0]]))[0, :3].tolist()
     [1.5, 4.0, inf]
     """
-    columns = np.array(X.T, float, order="C")
-    columns.sort()
-    return _edges(columns, np.full((len(columns), BINS), np.inf))
+    edges = np.full((X.shape[1], BINS), np.inf)
+    for cuts, column in zip(edges, np.sort(np.asarray(X, float).T), strict=True):
+        rises = np.flatnonzero(column[1:] > column[:-1])
+        if len(rises) >= BINS:  # each quantile takes the next rise, or else the last
+            next_rise = np.searchsorted(rises + 1, np.arange(1, BINS) * len(column) // BINS)
+            rises = np.unique(rises[next_rise.clip(max=len(rises) - 1)])
+        cuts[: len(rises)] = column[rises] / 2 + column[rises + 1] / 2
+    return edges
 
 
 def to_bins(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Return the bin of each value, with a row per metric."""
-    return _bins(np.require(X, float, ["C", "W"]), edges)
+    return np.array([*map(np.searchsorted, edges, X.T)], np.uint8)
 
 
 class Forest(NamedTuple):
@@ -105,38 +110,6 @@ class Bags:
         votes, tries = np.zeros(len(self.actual)), int(len(columns) ** 0.5)
         used = _grow(self.bins[columns], self.y, self.counts, tries, self.seed, votes, nodes)
         return np.divide(votes, self._voters, out=self._prior.copy(), where=self._voters > 0), used
-
-
-@njit(cache=True)
-def _edges(columns: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Fill `edges` from sorted columns. Each quantile takes the next rise, or else the last."""
-    metrics, rows = columns.shape
-    rises = np.empty(rows, np.int64)
-    for metric in range(metrics):
-        column, count, cuts, quantile = columns[metric], 0, 0, 1
-        for row in range(rows - 1):
-            rises[count] = row
-            count += column[row + 1] > column[row]
-        for k in range(count):
-            row, wanted = rises[k], count < BINS
-            while quantile < BINS and (quantile * rows // BINS <= row + 1 or k == count - 1):
-                quantile, wanted = quantile + 1, True
-            if wanted:
-                edges[metric, cuts] = column[row] / 2 + column[row + 1] / 2
-                cuts += 1
-    return edges
-
-
-@njit(cache=True)
-def _bins(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    bins = np.empty((len(edges), len(X)), np.uint8)
-    for row in range(len(X)):
-        for metric in range(len(edges)):
-            below = 0
-            for cut in range(BINS):
-                below += edges[metric, cut] < X[row, metric]
-            bins[metric, row] = below
-    return bins
 
 
 @njit(cache=True, error_model="numpy")

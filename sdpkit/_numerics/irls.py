@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from scipy.linalg import qr
 
-from sdpkit._numerics.points import merge
+from sdpkit._numerics.points import distinct
 
 MAX_ITERATIONS = 25
 TOLERANCE = 1e-8
@@ -50,7 +50,7 @@ class Design:
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
-        table, row_of = merge(np.column_stack([y, np.ones(len(y)), X]))
+        table, row_of = distinct(np.column_stack([y, np.ones(len(y)), X]))
         lines = np.ascontiguousarray(table.T)
         self.y, self.terms, self.counts = lines[0], lines[1:], np.bincount(row_of).astype(float)
         q, r = qr(self.terms.T, mode="economic", check_finite=False)

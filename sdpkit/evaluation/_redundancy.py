@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.preprocessing import FunctionTransformer
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.mic import mic_exceeds, mic_matrix
 
 THRESHOLD = 0.5
@@ -22,6 +23,7 @@ def redundancy(related: np.ndarray) -> float:
     return float(pairs.mean()) if pairs.size else 0.0
 
 
+@with_fields
 class Redundancy(TransformerMixin, BaseEstimator):
     """A pipeline step that fits `reducer`, passes its output on, and measures that output.
 
@@ -33,8 +35,7 @@ class Redundancy(TransformerMixin, BaseEstimator):
     width_ : the number of columns
     """
 
-    def __init__(self, reducer: Any = None) -> None:
-        self.reducer = reducer
+    reducer: Any = None
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         self.fit_transform(X, y)

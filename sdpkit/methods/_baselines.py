@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score
+from sdpkit._base import BinaryClassifier, rows_to_fit, rows_to_score, with_fields
 from sdpkit.evaluation import defective_before, measure
 from sdpkit.evaluation.effort import line_costs, per_line
 from sdpkit.models import Size
@@ -89,15 +89,15 @@ def _percentiles(X: np.ndarray, release: Any = None) -> np.ndarray:
     ).to_numpy() * 12**0.5
 
 
+@with_fields
 class TunedForest(BinaryClassifier):
     """scikit-learn's forest with the leaf size, of 1, 5 and 20 rows, that is best out of bag.
 
     Repeated rows are learnt once, as a copy in the bag would make a row's score look too good.
     """
 
-    def __init__(self, n_estimators: int = 100, *, random_state: int | None = None) -> None:
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    n_estimators: int = 100
+    random_state: int | None = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         once = ~pd.DataFrame(np.column_stack([X, y])).duplicated().to_numpy()

@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from sdpkit._base import with_fields
 from sdpkit._settings.checks import check_count
 from sdpkit.data import UNLABELLED
 
 
+@with_fields
 class AtMost(BaseEstimator):
     """Keep a random sample of about `rows` labelled rows, in each class's share, if there are more.
 
@@ -21,9 +23,8 @@ class AtMost(BaseEstimator):
     sampled_ : whether any row was left out
     """
 
-    def __init__(self, rows: int = 5000, *, random_state: int | None = None) -> None:
-        self.rows = rows
-        self.random_state = random_state
+    rows: int = 5000
+    random_state: int | None = None
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         check_count("rows", self.rows)
@@ -37,11 +38,11 @@ class AtMost(BaseEstimator):
         return X[kept], y[kept]
 
 
+@with_fields
 class ShuffleLabels(BaseEstimator):
     """Shuffle the labels, so that nothing is left to learn. That makes a method a control."""
 
-    def __init__(self, *, random_state: int | None = None) -> None:
-        self.random_state = random_state
+    random_state: int | None = None
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         y = np.array(y)

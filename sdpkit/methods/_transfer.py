@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
-from sdpkit._base import BinaryClassifier, rows_to_fit
+from sdpkit._base import BinaryClassifier, rows_to_fit, with_fields
 from sdpkit.models import NaiveBayes
 from sdpkit.preprocessing import signed_log
 
@@ -40,6 +40,7 @@ def watanabe(X: np.ndarray, y: np.ndarray, release: np.ndarray, target: np.ndarr
     return X, y, target
 
 
+@with_fields
 class Transfer(BinaryClassifier):
     """Adapt the training rows to the target's metrics, never its labels, and learn from them.
 
@@ -53,9 +54,8 @@ class Transfer(BinaryClassifier):
 
     _flags_ties = True
 
-    def __init__(self, adapt: Callable[..., Adapted] = camargo_cruz, estimator: Any = None) -> None:
-        self.adapt = adapt
-        self.estimator = estimator
+    adapt: Callable[..., Adapted] = camargo_cruz
+    estimator: Any = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, release: ArrayLike | None = None) -> Self:
         """Keep the training rows. `release` numbers the data set that each comes from."""

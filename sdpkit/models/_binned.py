@@ -4,12 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from sdpkit._base import EvenClassifier
+from sdpkit._base import EvenClassifier, with_fields
 from sdpkit._numerics.forest import BINS, bin_edges, to_bins
 from sdpkit._settings.checks import check_count
 from sdpkit.samplers._bagging import Bagging
 
 
+@with_fields
 class BinnedForest(EvenClassifier):
     """A random forest with scikit-learn's defaults, on at most 32 quantile bins a metric.
 
@@ -28,12 +29,9 @@ class BinnedForest(EvenClassifier):
 
     _flags_ties = False
 
-    def __init__(
-        self, n_estimators: int = 100, *, balance: bool = False, random_state: int | None = None
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.balance = balance
-        self.random_state = random_state
+    n_estimators: int = 100
+    balance: bool = False
+    random_state: int | None = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         bags = Bagging(X, y, self.balance, self.random_state).draw(self.n_estimators)
@@ -44,6 +42,7 @@ class BinnedForest(EvenClassifier):
         return self.forest_.predict_proba(X)
 
 
+@with_fields
 class BoostedStumps(EvenClassifier):
     """AdaBoost (Freund and Schapire 1997) in which a round takes the cut of least weighted error.
 
@@ -55,8 +54,7 @@ class BoostedStumps(EvenClassifier):
         What each bin of each metric adds to the log odds of a defect.
     """
 
-    def __init__(self, n_estimators: int = 50) -> None:
-        self.n_estimators = n_estimators
+    n_estimators: int = 50
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         check_count("n_estimators", self.n_estimators)

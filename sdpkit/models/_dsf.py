@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from sdpkit._base import BinaryClassifier, rows_to_score
+from sdpkit._base import BinaryClassifier, rows_to_score, with_fields
 from sdpkit.models._svm import KernelSVM
 from sdpkit.reducers._genetic import FITNESS, GeneticSelector
 from sdpkit.samplers._bagging import Bagging
@@ -39,6 +39,7 @@ def fit_picker(picker: Any, X: np.ndarray, labels: np.ndarray, **options: Any) -
     return (KernelSVM() if picker is None else clone(picker)).fit(X, labels, **options)
 
 
+@with_fields
 class DSF(BinaryClassifier):
     """Fit three forests, learn which one to trust where, and ask that one alone.
 
@@ -63,18 +64,10 @@ class DSF(BinaryClassifier):
     labels_, fallback_ : the name that labels each training row, and the one that does by default
     """
 
-    def __init__(
-        self,
-        *,
-        picker: Any = None,
-        search: GeneticSelector | None = None,
-        n_estimators: int = 100,
-        random_state: int | None = None,
-    ) -> None:
-        self.picker = picker
-        self.search = search
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    picker: Any = None
+    search: GeneticSelector | None = None
+    n_estimators: int = 100
+    random_state: int | None = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         search = self.search or GeneticSelector()

@@ -14,13 +14,14 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils import check_random_state
 
-from sdpkit._base import BinaryClassifier, encode
+from sdpkit._base import BinaryClassifier, encode, with_fields
 from sdpkit.models._dsf import NAMES, fit_picker, label_rows
 
 # The columns of an annotated table.
 ROW, LABEL, HELD_OUT, METRICS = 0, 1, slice(2, 2 + len(NAMES)), slice(2 + len(NAMES), None)
 
 
+@with_fields
 class Annotate(BaseEstimator):
     """Make a table of each row's number, label, held-out probabilities and metrics.
 
@@ -32,11 +33,10 @@ class Annotate(BaseEstimator):
     masks_, progress_, labels_, fallback_ : as for `DSF`
     """
 
-    def __init__(self, search: Any, forest: Any, cv: Any, random_state: int | None = None) -> None:
-        self.search = search
-        self.forest = forest
-        self.cv = cv
-        self.random_state = random_state
+    search: Any
+    forest: Any
+    cv: Any
+    random_state: int | None = None
 
     def fit_transform(self, X: ArrayLike, y: np.ndarray) -> np.ndarray:
         metrics, random = np.asarray(X, np.float64), check_random_state(self.random_state)
@@ -57,6 +57,7 @@ class Annotate(BaseEstimator):
         return np.column_stack([np.arange(len(y)), positions, held_out, metrics])
 
 
+@with_fields
 class PickAnnotated(BinaryClassifier):
     """Learn an annotated table's labels, and score a row by the picked held-out probability.
 
@@ -67,8 +68,7 @@ class PickAnnotated(BinaryClassifier):
         SVC and much faster. The picker must then take `sample_weight`.
     """
 
-    def __init__(self, picker: Any = None) -> None:
-        self.picker = picker
+    picker: Any = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         _, once, counts = np.unique(X[:, ROW], return_index=True, return_counts=True)

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.metrics import auc, roc_curve
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sdpkit._base import EvenClassifier
+from sdpkit._base import EvenClassifier, with_fields
 from sdpkit._numerics.irls import Design, probability
 
 
@@ -45,6 +45,7 @@ class Logistic(EvenClassifier):
         return np.column_stack([1 - defective, defective])
 
 
+@with_fields
 class TopLeftCutoff(MetaEstimatorMixin, EvenClassifier):
     """Predict defective above the cut-off that minimises (1 - TPR)² + FPR² on the training rows.
 
@@ -65,8 +66,7 @@ class TopLeftCutoff(MetaEstimatorMixin, EvenClassifier):
         The area under the training ROC curve.
     """
 
-    def __init__(self, estimator: BaseEstimator | None = None) -> None:
-        self.estimator = estimator
+    estimator: BaseEstimator | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         _, labels = validate_data(self, X, y, ensure_all_finite=False)

@@ -7,13 +7,14 @@ import numpy as np
 from numba import njit
 from scipy.special import expit
 
-from sdpkit._base import EvenClassifier
+from sdpkit._base import EvenClassifier, with_fields
 from sdpkit._numerics.java import JavaRandom
 from sdpkit._settings.checks import check_count, check_number
 
 CUT_OFF = -45  # a unit whose input is lower gives exactly 0
 
 
+@with_fields
 class MLP(EvenClassifier):
     """Sigmoid layers, trained row by row by backpropagation of the squared error, with momentum.
 
@@ -31,20 +32,11 @@ class MLP(EvenClassifier):
     weights_ : for each layer but the first, an array of shape (sources + 1, units), biases first
     """
 
-    def __init__(
-        self,
-        hidden: Sequence[int] | None = None,
-        *,
-        learning_rate: float = 0.3,
-        momentum: float = 0.2,
-        epochs: int = 500,
-        random_state: int | None = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.epochs = epochs
-        self.random_state = random_state
+    hidden: Sequence[int] | None = None
+    learning_rate: float = 0.3
+    momentum: float = 0.2
+    epochs: int = 500
+    random_state: int | None = 0
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         hidden = [(X.shape[1] + 2) // 2] if self.hidden is None else np.ravel(self.hidden).tolist()

@@ -3,10 +3,11 @@
 import numpy as np
 from numba import njit
 
-from sdpkit._base import EvenClassifier
+from sdpkit._base import EvenClassifier, with_fields
 from sdpkit._settings.checks import check_count
 
 
+@with_fields
 class OneR(EvenClassifier):
     """Cut one metric into buckets, and predict each bucket's majority. Scores are 0 or 1.
 
@@ -21,8 +22,7 @@ class OneR(EvenClassifier):
     defective_ : each bucket's prediction, as 0 or 1
     """
 
-    def __init__(self, *, min_bucket: int = 6) -> None:
-        self.min_bucket = min_bucket
+    min_bucket: int = 6
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         check_count("min_bucket", self.min_bucket)

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from sdpkit._base import BinaryClassifier, rows_to_fit
+from sdpkit._base import BinaryClassifier, rows_to_fit, with_fields
 from sdpkit._settings.checks import check_count
 from sdpkit.data._labels import UNLABELLED
 from sdpkit.data._size import find_size
 from sdpkit.errors import DataError
 
 
+@with_fields
 class Size(BinaryClassifier):
     """Rank modules by size alone, and flag those beyond the training median.
 
@@ -24,9 +25,8 @@ class Size(BinaryClassifier):
     largest_first : bool
     """
 
-    def __init__(self, metric: str | int | None = None, *, largest_first: bool = True) -> None:
-        self.metric = metric
-        self.largest_first = largest_first
+    metric: str | int | None = None
+    largest_first: bool = True
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         metrics, labels = (rows_to_fit(self, X), [0, 1]) if y is None else rows_to_fit(self, X, y)

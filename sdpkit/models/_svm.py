@@ -10,12 +10,13 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import unique_labels
 
-from sdpkit._base import EvenClassifier, rows_to_fit, rows_to_score
-from sdpkit._numerics.scaling import Scaling
+from sdpkit._base import EvenClassifier, rows_to_fit, rows_to_score, with_fields
 from sdpkit._settings.checks import check_number
 from sdpkit.errors import DataError
+from sdpkit.preprocessing import Scaling
 
 
+@with_fields
 class KernelSVM(EvenClassifier):
     """scikit-learn's `SVC` with its RBF kernel, on scaled metrics, for any number of classes.
 
@@ -31,12 +32,9 @@ class KernelSVM(EvenClassifier):
     estimator_ : the fitted `SVC`, whose classes are 0 and 1 if there are two
     """
 
-    def __init__(
-        self, *, C: float = 1.0, gamma: float | str = "scale", scale: str | None = "log"
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.scale = scale
+    C: float = 1.0
+    gamma: float | str = "scale"
+    scale: str | None = "log"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         check_number("C", self.C, zero=False)
@@ -69,6 +67,7 @@ class KernelSVM(EvenClassifier):
         return tags
 
 
+@with_fields
 class LinearSVM(EvenClassifier):
     """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
 
@@ -77,8 +76,7 @@ class LinearSVM(EvenClassifier):
     estimator_ : the fitted pipeline, whose `decision_function` gives a ranking
     """
 
-    def __init__(self, *, C: float = 1.0) -> None:
-        self.C = C
+    C: float = 1.0
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         check_number("C", self.C, zero=False)

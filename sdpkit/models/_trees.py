@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from scipy.special import xlogy
 
-from sdpkit._base import EvenClassifier
+from sdpkit._base import EvenClassifier, with_fields
 from sdpkit._numerics.java import JavaRandom, next_below
 from sdpkit._settings.checks import check_count
 
@@ -92,6 +92,7 @@ class PART(C45):
         self.nodes_ = np.concatenate(found)
 
 
+@with_fields
 class RandomForest(EvenClassifier):
     """Weka's random forest, draw for draw: unpruned entropy trees on bootstrap samples.
 
@@ -108,16 +109,9 @@ class RandomForest(EvenClassifier):
     trees_ : each tree's nodes, as for `C45`
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        max_features: int | str | None = None,
-        random_state: int | None = 1,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_features: int | str | None = None
+    random_state: int | None = 1
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         check_count("n_estimators", self.n_estimators)

@@ -2,28 +2,9 @@
 
 from sdpkit._numerics.mic import mic_matrix
 from sdpkit.reducers._autoencoder import Autoencoder
-from sdpkit.reducers._cfs import CFS, MultiFilter, PearsonCFS
-from sdpkit.reducers._consistency import Consistency
 from sdpkit.reducers._genetic import GeneticSelector
 from sdpkit.reducers._hfdra import FECAR, HFDRA
 from sdpkit.reducers._kpca import KPCA
 from sdpkit.reducers._ranked import FCBF, ReliefF, TopIG, TopMIC
 from sdpkit.reducers._stepwise import Stepwise
-
-__all__ = [
-    "CFS",
-    "FCBF",
-    "FECAR",
-    "HFDRA",
-    "KPCA",
-    "Autoencoder",
-    "Consistency",
-    "GeneticSelector",
-    "MultiFilter",
-    "PearsonCFS",
-    "ReliefF",
-    "Stepwise",
-    "TopIG",
-    "TopMIC",
-    "mic_matrix",
-]
+from sdpkit.reducers._subsets import CFS, Consistency, MultiFilter, PearsonCFS

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
-from sdpkit._base import rows_to_fit, rows_to_score
+from sdpkit._base import rows_to_fit, rows_to_score, with_fields
 from sdpkit._settings.checks import check_count, check_number
 from sdpkit.reducers._base import how_many
 
@@ -18,6 +18,7 @@ BATCH = 100
 RATE = 0.01
 
 
+@with_fields
 class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Encode z-scores by two sigmoid layers, each trained alone to undo noise in its input.
 
@@ -33,18 +34,10 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     layers_ : each layer's weights and biases
     """
 
-    def __init__(
-        self,
-        n_components: float = 2 / 3,
-        *,
-        noise: float = 0.1,
-        steps: int = 150,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.noise = noise
-        self.steps = steps
-        self.random_state = random_state
+    n_components: float = 2 / 3
+    noise: float = 0.1
+    steps: int = 150
+    random_state: int | None = None
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         check_number("noise", self.noise, below=1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.forest import Bags
 from sdpkit._settings.checks import check_choice, check_count, check_number
 from sdpkit.reducers._base import Selector
@@ -52,6 +53,7 @@ class Confusions:
         return self.stored[key]
 
 
+@with_fields
 class GeneticSelector(Selector):
     """Evolve masks over the metrics, judged by a forest's out-of-bag predictions.
 
@@ -78,28 +80,15 @@ class GeneticSelector(Selector):
 
     _needs_defective = True
 
-    def __init__(
-        self,
-        fitness: str = "f_measure",
-        *,
-        pool: int = 50,
-        generations: int = 10,
-        crossover: float = 0.06,
-        mutation: float = 0.001,
-        elite: int = 3,
-        n_estimators: int = 25,
-        balance: bool = True,
-        random_state: int | None = None,
-    ) -> None:
-        self.fitness = fitness
-        self.pool = pool
-        self.generations = generations
-        self.crossover = crossover
-        self.mutation = mutation
-        self.elite = elite
-        self.n_estimators = n_estimators
-        self.balance = balance
-        self.random_state = random_state
+    fitness: str = "f_measure"
+    pool: int = 50
+    generations: int = 10
+    crossover: float = 0.06
+    mutation: float = 0.001
+    elite: int = 3
+    n_estimators: int = 25
+    balance: bool = True
+    random_state: int | None = None
 
     def search(self, bagging: Bagging, fitnesses: Sequence[str]) -> dict[str, Search]:
         """Search once for each fitness function, sharing the first population and the forests."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_X_y
 
-from sdpkit._base import BinaryMixin, encode
+from sdpkit._base import BinaryMixin, encode, with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_matrix
 from sdpkit.errors import UsageError
@@ -79,6 +79,7 @@ class HFDRA(BinaryMixin, KPCA):
         return [f"{names[members[0]]}_" for members in self.members_]
 
 
+@with_fields
 class FECAR(Selector):
     """Cluster the metrics by symmetric uncertainty, and keep each cluster's most informative.
 
@@ -91,9 +92,8 @@ class FECAR(Selector):
     members_ : each cluster's column positions, its medoid first
     """
 
-    def __init__(self, n_clusters: float = 0.5, n_features: float = 2 / 3) -> None:
-        self.n_clusters = n_clusters
-        self.n_features = n_features
+    n_clusters: float = 0.5
+    n_features: float = 2 / 3
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         k = how_many("n_clusters", self.n_clusters, X.shape[1], round_down=True)

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from sdpkit._base import rows_to_fit, rows_to_score
+from sdpkit._base import rows_to_fit, rows_to_score, with_fields
 from sdpkit._numerics.points import distinct, thin
 from sdpkit.reducers._base import how_many, shares
 
@@ -24,6 +24,7 @@ _BAND = 128  # rows of a kernel matrix that are computed at a time
 _Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
 
 
+@with_fields
 class KPCA(TransformerMixin, BaseEstimator):
     """Replace the metrics by their leading kernel principal components.
 
@@ -38,9 +39,8 @@ class KPCA(TransformerMixin, BaseEstimator):
         Take z-scores first. On raw metrics the kernel would find every two rows far apart.
     """
 
-    def __init__(self, n_components: float = 2 / 3, *, standardize: bool = True) -> None:
-        self.n_components = n_components
-        self.standardize = standardize
+    n_components: float = 2 / 3
+    standardize: bool = True
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         self.fit_transform(X, y)

@@ -5,13 +5,15 @@ from abc import abstractmethod
 import numpy as np
 from numba import njit
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_with
-from sdpkit._numerics.scaling import Scaling
 from sdpkit._settings.checks import check_count
+from sdpkit.preprocessing import Scaling
 from sdpkit.reducers._base import Selector, best_first, how_many
 
 
+@with_fields
 class Ranked(Selector):
     """Keep the `n_features` best metrics: a count, or a share of them all.
 
@@ -20,8 +22,7 @@ class Ranked(Selector):
     scores_ : ndarray of shape (n_features,)
     """
 
-    def __init__(self, n_features: float = 2 / 3) -> None:
-        self.n_features = n_features
+    n_features: float = 2 / 3
 
     @abstractmethod
     def _score(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -72,6 +73,7 @@ class FCBF(Selector):
         return kept
 
 
+@with_fields
 class ReliefF(Ranked):
     """Keep the metrics that differ between nearby rows of unlike class, and not of like class.
 
@@ -80,9 +82,7 @@ class ReliefF(Ranked):
     that to the row's own (Kononenko 1994). The scores equal Weka's.
     """
 
-    def __init__(self, n_features: float = 2 / 3, *, n_neighbors: int = 10) -> None:
-        self.n_features = n_features
-        self.n_neighbors = n_neighbors
+    n_neighbors: int = 10
 
     def _score(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         check_count("n_neighbors", self.n_neighbors)

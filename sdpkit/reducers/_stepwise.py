@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.irls import Design, Fit, probability
 from sdpkit._settings.checks import check_choice
 from sdpkit.reducers._base import Selector
@@ -14,6 +15,7 @@ MOST_METRICS = 200  # of the exact search, whose time grows with up to their fou
 SHORTLIST = 3
 
 
+@with_fields
 class Stepwise(Selector):
     """Choose the metrics of a logistic regression by AIC or BIC, as R's `stepAIC` does.
 
@@ -31,8 +33,7 @@ class Stepwise(Selector):
         k is 2 for AIC and ln(rows) for BIC.
     """
 
-    def __init__(self, *, criterion: Literal["aic", "bic"] = "aic") -> None:
-        self.criterion = criterion
+    criterion: Literal["aic", "bic"] = "aic"
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         check_choice("criterion", self.criterion, ["aic", "bic"])

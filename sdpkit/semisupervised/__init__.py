@@ -1,22 +1,8 @@
 """Learners that also use unlabelled rows, which are marked -1, and the means to test them."""
 
-from sdpkit.semisupervised._cmn import CMN
 from sdpkit.semisupervised._draws import DropUnlabelled, HideLabels, StratifiedDraws
 from sdpkit.semisupervised._em import EMSemi
 from sdpkit.semisupervised._embedding import PathEmbedding
+from sdpkit.semisupervised._graphs import CMN, Spreading
 from sdpkit.semisupervised._lds import LDS, GradientTSVM
-from sdpkit.semisupervised._spreading import Spreading
 from sdpkit.semisupervised._tsvm import TransductiveSVM
-
-__all__ = [
-    "CMN",
-    "LDS",
-    "DropUnlabelled",
-    "EMSemi",
-    "GradientTSVM",
-    "HideLabels",
-    "PathEmbedding",
-    "Spreading",
-    "StratifiedDraws",
-    "TransductiveSVM",
-]

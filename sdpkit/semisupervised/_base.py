@@ -12,9 +12,9 @@ from sklearn.utils.validation import column_or_1d
 
 from sdpkit._base import EvenClassifier
 from sdpkit._numerics.points import distinct
-from sdpkit._numerics.scaling import Scaling
 from sdpkit.data._labels import UNLABELLED
 from sdpkit.errors import DataError
+from sdpkit.preprocessing import Scaling
 
 
 class Tally(NamedTuple):

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from sdpkit._base import with_fields
 from sdpkit._settings.checks import check_count, check_number
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import UNLABELLED, is_labelled
@@ -45,12 +46,12 @@ class StratifiedDraws:
         return self.n_splits
 
 
+@with_fields
 class HideLabels(BaseEstimator):
     """Keep the labels of a random `share` of each class, at least one row, and mark the rest -1."""
 
-    def __init__(self, share: float = 0.1, *, random_state: int | None = None) -> None:
-        self.share = share
-        self.random_state = random_state
+    share: float = 0.1
+    random_state: int | None = None
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         check_number("share", self.share, zero=False, most=1)

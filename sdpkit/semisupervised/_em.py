@@ -3,11 +3,13 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from sdpkit._base import with_fields
 from sdpkit._settings.checks import check_choice, check_count, check_number
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import OddsLearner, Tally
 
 
+@with_fields
 class EMSemi(OddsLearner):
     """One Gaussian for each class, fitted to the labelled rows and those marked -1 by EM.
 
@@ -37,20 +39,11 @@ class EMSemi(OddsLearner):
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        *,
-        covariance: str = "diagonal",
-        ridge: float = 0.5,
-        max_iter: int = 100,
-        tol: float = 1e-3,
-        scale: str | None = "log",
-    ) -> None:
-        self.covariance = covariance
-        self.ridge = ridge
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
+    covariance: str = "diagonal"
+    ridge: float = 0.5
+    max_iter: int = 100
+    tol: float = 1e-3
+    scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_choice("covariance", self.covariance, ["diagonal", "full"])

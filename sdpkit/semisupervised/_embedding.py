@@ -10,15 +10,16 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from sdpkit._base import rows_to_fit, rows_to_score
+from sdpkit._base import rows_to_fit, rows_to_score, with_fields
 from sdpkit._numerics.points import distinct, thin
-from sdpkit._numerics.scaling import Scaling
 from sdpkit._settings.checks import check_count, check_number
+from sdpkit.preprocessing import Scaling
 from sdpkit.semisupervised._base import nearest, neighbour_graph
 
 LARGEST_EXPONENT = 700.0  # a path of thousands of edges at exp(700) each is still finite
 
 
+@with_fields
 class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Coordinates in which rows are close if a path through dense regions joins them.
 
@@ -31,20 +32,11 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         The sum of squares of each coordinate over the fitted rows.
     """
 
-    def __init__(
-        self,
-        rho: float = 0.0,
-        *,
-        n_neighbors: int | None = None,
-        delta: float = 0.1,
-        max_points: int = 1500,
-        scale: str | None = "log",
-    ) -> None:
-        self.rho = rho
-        self.n_neighbors = n_neighbors
-        self.delta = delta
-        self.max_points = max_points
-        self.scale = scale
+    rho: float = 0.0
+    n_neighbors: int | None = None
+    delta: float = 0.1
+    max_points: int = 1500
+    scale: str | None = "log"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         metrics = rows_to_fit(self, X)

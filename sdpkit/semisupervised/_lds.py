@@ -1,8 +1,11 @@
 """Low-density separation (Chapelle and Zien, 2005)."""
 
+from dataclasses import KW_ONLY
+
 import numpy as np
 from scipy.optimize import minimize
 
+from sdpkit._base import with_fields
 from sdpkit._settings.checks import check_number
 from sdpkit.semisupervised._base import LinearLearner, Tally
 from sdpkit.semisupervised._embedding import PathEmbedding
@@ -10,6 +13,7 @@ from sdpkit.semisupervised._embedding import PathEmbedding
 ANNEALING = 0.01 * 100 ** (np.arange(1, 12) / 11)  # the unlabelled rows' cost, as a share of C
 
 
+@with_fields
 class GradientTSVM(LinearLearner):
     """A linear transductive SVM with a smooth loss, fitted by descent: the second half of `LDS`.
 
@@ -28,9 +32,9 @@ class GradientTSVM(LinearLearner):
     scale : "log", "standard", "minmax" or None
     """
 
-    def __init__(self, *, C: float = 0.1, scale: str | None = "log") -> None:
-        self.C = C
-        self.scale = scale
+    _: KW_ONLY
+    C: float = 0.1
+    scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_number("C", self.C, zero=False)
@@ -54,6 +58,7 @@ class GradientTSVM(LinearLearner):
         self._keep(w, b - w @ centre)
 
 
+@with_fields
 class LDS(GradientTSVM):
     """Low-density separation: a `GradientTSVM` on a `PathEmbedding` of all the rows.
 
@@ -90,21 +95,10 @@ class LDS(GradientTSVM):
     [0, 0, 0, 1, 1, 1]
     """
 
-    def __init__(
-        self,
-        rho: float = 0.0,
-        *,
-        n_neighbors: int | None = None,
-        delta: float = 0.1,
-        C: float = 0.1,
-        max_points: int = 1500,
-        scale: str | None = "log",
-    ) -> None:
-        super().__init__(C=C, scale=scale)
-        self.rho = rho
-        self.n_neighbors = n_neighbors
-        self.delta = delta
-        self.max_points = max_points
+    rho: float = 0.0
+    n_neighbors: int | None = None
+    delta: float = 0.1
+    max_points: int = 1500
 
     def _learn(self, rows: Tally) -> None:
         shared = {name: getattr(self, name) for name in PathEmbedding().get_params()}

@@ -8,6 +8,7 @@ is where libsvm and SVMlight stop too. A fit can start from the last one.
 import numpy as np
 from numba import njit
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.irls import solve_symmetric
 from sdpkit._settings.checks import check_number
 from sdpkit.semisupervised._base import LinearLearner, Tally
@@ -17,6 +18,7 @@ MAX_REFITS, MAX_STEPS = 5, 1000
 TOLERANCE = 1e-3
 
 
+@with_fields
 class TransductiveSVM(LinearLearner):
     """A linear SVM that guesses the labels marked -1 and learns from its guesses too.
 
@@ -36,9 +38,8 @@ class TransductiveSVM(LinearLearner):
         "log" is log(1 + x) and then z-scores.
     """
 
-    def __init__(self, *, C: float = 1.0, scale: str | None = "log") -> None:
-        self.C = C
-        self.scale = scale
+    C: float = 1.0
+    scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_number("C", self.C, zero=False)

@@ -35,10 +35,10 @@ from sdpkit.semisupervised import (
 from sdpkit.semisupervised._base import PartlyLabelled
 
 PUBLIC = [
-    getattr(package, name)
+    each
     for package in (reducers, models, samplers, semisupervised)
-    for name in package.__all__
-    if name not in ("Annotate", "PickAnnotated")  # they pass a table of their own, in one protocol
+    for name, each in vars(package).items()
+    if name[0] != "_" and name not in ("Annotate", "PickAnnotated")  # they pass their own table
 ]
 QUICK = {"random_state": 0, "generations": 1, "pool": 6, "steps": 5, "n_estimators": 5, "epochs": 5}
 QUICK |= {"metric": 0}

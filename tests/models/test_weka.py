@@ -21,7 +21,7 @@ from sdpkit.models import (
     MLP,
     RandomForest,
 )
-from sdpkit.models import _rbf as rbf
+from sdpkit.models import _shallow as rbf
 from sdpkit.reducers import (
     MultiFilter,
 )

@@ -25,8 +25,8 @@ from sdpkit.reducers import (
     TopMIC,
 )
 
-REDUCERS = [getattr(reducers, name)() for name in reducers.__all__ if name != "mic_matrix"]
-REDUCERS[reducers.__all__.index("Autoencoder")].set_params(steps=2)
+KINDS = [kind for kind in vars(reducers).values() if isinstance(kind, type)]
+REDUCERS = [kind(steps=2) if kind is reducers.Autoencoder else kind() for kind in KINDS]
 OPTIONS = [PearsonCFS(signed=True), Consistency(label_bins=5), Stepwise(criterion="bic")]
 SELECTORS = [reducer for reducer in REDUCERS if hasattr(reducer, "get_support")]
 RANKERS = [TopIG(), TopMIC(), ReliefF(), FCBF(), FECAR()]

@@ -43,7 +43,7 @@ from sdpkit.semisupervised import (
     StratifiedDraws,
     TransductiveSVM,
 )
-from sdpkit.semisupervised import _cmn as cmn
+from sdpkit.semisupervised import _graphs as cmn
 from sdpkit.semisupervised._base import neighbour_graph
 from sdpkit.semisupervised._embedding import path_distances
 from sdpkit.semisupervised._tsvm import fit_hinge

@@ -1,11 +1,12 @@
-"""Correlation-based feature selection: on bins, as a vote of searches, or on raw values."""
+"""Selectors that judge whole subsets of the metrics: by correlation, or by consistency."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.java import JavaRandom
-from sdpkit._numerics.mdl import mdl_bins, symmetric_uncertainty
+from sdpkit._numerics.mdl import mdl_bins, mdl_cuts, symmetric_uncertainty
 from sdpkit._settings.checks import check_choice, check_count
 from sdpkit.errors import UsageError
 from sdpkit.reducers._base import Selector
@@ -21,6 +22,7 @@ RANDOM = {"genetic": genetic_search, "pso": swarm_search}
 SEARCHES = (*STEPWISE, *RANDOM)
 
 
+@with_fields
 class CFS(Selector):
     """Choose metrics that say much about the label and little about each other (Hall 1999).
 
@@ -44,16 +46,9 @@ class CFS(Selector):
     searched_ : the subset that the search found, before any additions
     """
 
-    def __init__(
-        self,
-        search: str = "best_first",
-        *,
-        locally_predictive: bool = True,
-        random_state: int | None = 1,
-    ) -> None:
-        self.search = search
-        self.locally_predictive = locally_predictive
-        self.random_state = random_state
+    search: str = "best_first"
+    locally_predictive: bool = True
+    random_state: int | None = 1
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         merit = _Merit(X, y)
@@ -61,6 +56,7 @@ class CFS(Selector):
         return merit.extend(self.searched_) if self.locally_predictive else self.searched_
 
 
+@with_fields
 class MultiFilter(Selector):
     """Keep the metrics that `CFS` chooses with at least `min_votes` of several searches.
 
@@ -73,16 +69,9 @@ class MultiFilter(Selector):
     votes_ : array of shape (n_features,)
     """
 
-    def __init__(
-        self,
-        searches: Sequence[str] = SEARCHES,
-        *,
-        min_votes: int = 1,
-        random_state: int | None = 1,
-    ) -> None:
-        self.searches = searches
-        self.min_votes = min_votes
-        self.random_state = random_state
+    searches: Sequence[str] = SEARCHES
+    min_votes: int = 1
+    random_state: int | None = 1
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
         if isinstance(self.searches, str) or not len(self.searches):
@@ -128,6 +117,7 @@ class _Merit:
         return held
 
 
+@with_fields
 class PearsonCFS(Selector):
     """Choose metrics that correlate with the label and not with each other (Hall 1999).
 
@@ -144,8 +134,7 @@ class PearsonCFS(Selector):
         as defects rise then counts as harmful, so set it only to match results made that way.
     """
 
-    def __init__(self, *, signed: bool = False) -> None:
-        self.signed = signed
+    signed: bool = False
 
     @property
     def _needs_defective(self) -> bool:  # type: ignore[override]
@@ -165,3 +154,56 @@ class PearsonCFS(Selector):
             return relevance / np.sqrt(np.where(overlap > 1e-12, overlap, np.inf))
 
         return varying[forward_search(merits, len(varying))].tolist()
+
+
+@with_fields
+class Consistency(Selector):
+    """Choose metrics whose bins, taken together, settle the class (Dash and Liu 2003).
+
+    Each metric is cut into bins by the MDL rule. A forward search then maximises the number of
+    rows that belong to the majority class of their pattern of bins. Ties go to the earliest
+    column, so the first one is returned when no metric helps.
+
+    Parameters
+    ----------
+    label_bins : int, optional
+        Sort the rows by label and use this many equal runs as the classes. R's FSelector does so,
+        with 5, when the label is a number. The runs mostly encode row position and the result
+        depends on the file's order, so set it only to match results made that way.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        The cut points of each metric.
+    """
+
+    label_bins: int | None = None
+
+    @property
+    def _needs_defective(self) -> bool:  # type: ignore[override]
+        return self.label_bins is not None
+
+    def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
+        check_count("label_bins", self.label_bins, 2, also=[None])
+        if self.label_bins is not None:
+            edges = np.round(np.arange(1, self.label_bins) * len(y) / self.label_bins)
+            y = np.searchsorted(edges, np.argsort(np.argsort(y, kind="stable")), side="right")
+        self.cuts_ = [mdl_cuts(column, y) for column in X.T]
+        bins = [np.searchsorted(cuts, column) for cuts, column in zip(self.cuts_, X.T, strict=True)]
+        classes = y.max() + 1
+        patterns = [np.zeros(len(y), dtype=np.int64)]  # after each addition
+
+        def refine(column: int) -> np.ndarray:
+            return patterns[-1] * (len(self.cuts_[column]) + 1) + bins[column]
+
+        def majority(pattern: np.ndarray) -> int:
+            size = pattern.max() + 1
+            counts = np.bincount(y * size + pattern, minlength=classes * size)
+            return counts.reshape(classes, size).max(axis=0).sum()
+
+        def scores(chosen: list[int], candidates: list[int]) -> np.ndarray:
+            if chosen:
+                patterns.append(np.unique(refine(chosen[-1]), return_inverse=True)[1])
+            return np.array([majority(refine(column)) for column in candidates])
+
+        return forward_search(scores, X.shape[1])

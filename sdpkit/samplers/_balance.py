@@ -1,13 +1,15 @@
-"""imbalanced-learn's SMOTE, made safe for a handful of minority rows."""
+"""Ways to balance the classes: SMOTE made safe for a handful of rows, and Weka's resampling."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE
 from scipy.sparse import issparse
 
 from sdpkit._base import encode
+from sdpkit._numerics.java import JavaRandom
 from sdpkit._settings.checks import check_count
 
 
@@ -68,3 +70,29 @@ def double_minority(y: np.ndarray) -> dict[Any, int]:
     classes, codes = encode(np.asarray(y), strict=False)
     counts = np.bincount(codes)
     return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}
+
+
+class Resample(BaseSampler):
+    """Draw half as many rows as there are from each class, with replacement, defective first.
+
+    This is Weka's supervised Resample filter with a bias of 1. Unlike oversampling it keeps the
+    number of rows, so it drops rows of the majority as well as copying those of the minority.
+
+    Attributes
+    ----------
+    sample_indices_ : the position that each new row was drawn from
+    """
+
+    _sampling_type = "bypass"
+    _parameter_constraints = {"random_state": ["random_state"]}  # noqa: RUF012
+
+    def __init__(self, random_state: int | None = 1) -> None:
+        super().__init__()
+        self.random_state = random_state
+
+    def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+        codes, random = encode(y, strict=False)[1], JavaRandom(self.random_state)
+        classes = [np.flatnonzero(codes == code) for code in (1, 0)]
+        drawn = [rows[random.below(np.full(len(y) // 2, len(rows)))] for rows in classes]
+        self.sample_indices_ = np.concatenate(drawn)
+        return X[self.sample_indices_], y[self.sample_indices_]

@@ -1,4 +1,4 @@
-"""Harmonic functions with class mass normalisation (Zhu, Ghahramani and Lafferty, 2003)."""
+"""Labels that spread along a graph: CMN (Zhu, Ghahramani and Lafferty, 2003), and spreading."""
 
 import warnings
 from typing import Any
@@ -10,11 +10,14 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.semi_supervised import LabelSpreading
+from sklearn.utils import Tags
 
+from sdpkit._base import with_fields
 from sdpkit._numerics.points import locate, thin
 from sdpkit._settings.checks import check_count, check_number
-from sdpkit.errors import UsageError
-from sdpkit.semisupervised._base import OddsLearner, Tally, nearest, neighbour_graph
+from sdpkit.errors import DataError, UsageError
+from sdpkit.semisupervised._base import OddsLearner, PartlyLabelled, Tally, nearest, neighbour_graph
 
 PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
 DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50
@@ -22,6 +25,7 @@ MEDIAN_ROWS = 500
 FAINTEST = 46.0  # no weight is below exp(-46), or 1e-20: smaller ones only slow the arithmetic
 
 
+@with_fields
 class CMN(OddsLearner):
     """Give each row marked -1 the weighted mean of its neighbours in a graph of all the rows.
 
@@ -56,16 +60,9 @@ class CMN(OddsLearner):
         What the normalisation adds to the log odds of f.
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int | str | None = "sqrt",
-        width: float | None = None,
-        scale: str | None = "log",
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.width = width
-        self.scale = scale
+    n_neighbors: int | str | None = "sqrt"
+    width: float | None = None
+    scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_count("n_neighbors", self.n_neighbors, also=["sqrt", None])
@@ -138,3 +135,39 @@ def _median_distance(rows: Tally) -> float:
 
 def _log_odds(f: Any) -> Any:
     return logit(np.clip(f, 1e-12, 1 - 1e-12))
+
+
+MOST_DENSE_ROWS = 10_000
+
+
+class Spreading(PartlyLabelled, LabelSpreading):
+    """`LabelSpreading` in which a row that no label reaches gets the mean of the others, not NaN.
+
+    With ``kernel="knn"``, that happens wherever more unlabelled rows are equal than `n_neighbors`.
+    The RBF kernel joins all pairs, and takes at most 10,000 rows.
+    """
+
+    _flags_ties = False
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        if self.kernel == "rbf" and len(y) > MOST_DENSE_ROWS:
+            raise DataError(
+                f"Label spreading with the RBF kernel takes at most {MOST_DENSE_ROWS:,} rows, "
+                f'got {len(y):,}. Use kernel="knn".'
+            )
+        self.estimator_ = LabelSpreading(**self.get_params()).fit(X.copy(), y)
+        shares, self.n_iter_ = self.estimator_.label_distributions_, self.estimator_.n_iter_
+        reached = shares.any(axis=1)
+        shares[~reached] = shares[reached].mean(axis=0)
+        self.label_distributions_ = shares[:, :: self._sign]
+        self.transduction_ = self.classes_[:: self._sign][shares.argmax(axis=1)]
+
+    def _support(self, X: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):  # the RBF kernel is 0 far from every fitted row
+            found = self.estimator_.predict_proba(X)
+        return np.where(np.isnan(found), self.estimator_.label_distributions_.mean(axis=0), found)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
