@@ -39,14 +39,10 @@ class Fit(NamedTuple):
 class Design:
     """A table prepared once, so that models on many subsets of its columns are cheap.
 
-    Equal rows are merged and weighted. Each model is fitted in an orthonormal basis of its
-    columns, which gives the same iterates as the raw columns and keeps the normal equations
-    accurate for metrics that are nearly collinear or of very different scale.
-
-    Attributes
-    ----------
-    y, counts : the label of each merged row, and how many it stands for
-    terms : a line of ones, and then a line for each metric
+    Equal rows are merged and weighted. Each model is fitted in an orthonormal basis of its columns,
+    which gives the same iterates as the raw columns and keeps the normal equations accurate for
+    metrics that are nearly collinear or of very different scale. `y` and `counts` are those of the
+    merged rows, and `terms` is a line of ones and then a line for each metric.
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:

@@ -16,7 +16,7 @@ from nbconvert.filters import markdown2html_mistune, strip_ansi
 from sdpkit._files import locked, write_whole
 from sdpkit._output import verdicts
 from sdpkit._output.results import PAGE_MARK, SHOWN, read_run, read_runs
-from sdpkit._output.style import style_of
+from sdpkit._output.text import style_of
 from sdpkit.errors import UsageError
 
 Page = dict[str, Any]

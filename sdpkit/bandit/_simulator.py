@@ -30,13 +30,8 @@ class Overlooking:
 class Simulation:
     """What happened, as arrays with a row per repeat and a column per step.
 
-    Attributes
-    ----------
-    module, arm : the positions of the module tested and of the arm chosen.
-    forced : whether BANP overrode the arm.
-    flagged : the prediction that was acted on.
-    found : the test result.
-    defective : the truth.
+    `module` and `arm` are positions. `forced` says that BANP overrode the arm, `flagged` is the
+    prediction that was acted on, `found` the test result, and `defective` the truth.
     """
 
     module: np.ndarray

@@ -2,9 +2,14 @@
 
 from sdpkit.evaluation._bandits import BanditEvaluation, evaluate_bandits
 from sdpkit.evaluation._loop import Evaluation, evaluate
-from sdpkit.evaluation._measures import at_defect_rate, defective_before, measure, pooled
+from sdpkit.evaluation._measures import (
+    Redundancy,
+    at_defect_rate,
+    defective_before,
+    measure,
+    pooled,
+)
 from sdpkit.evaluation._protocol import OtherProjects, Protocol
-from sdpkit.evaluation._redundancy import Redundancy
 from sdpkit.evaluation._splits import (
     AccumulatingFolds,
     Bootstrap,

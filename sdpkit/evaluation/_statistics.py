@@ -25,11 +25,8 @@ CLIFF_LEVELS = {"negligible": 0.0, "small": 0.147, "medium": 0.33, "large": 0.47
 class Ranking(NamedTuple):
     """Friedman's test and Nemenyi's follow-up, on the `datasets` where every method has a score.
 
-    Attributes
-    ----------
-    ranks : each method's mean rank, best (lowest) first
-    p : the chance of ranks this far apart if all methods were alike
-    critical_difference : two mean ranks differ at 0.05 if they are further apart than this
+    `ranks` are the mean ranks, best (lowest) first, and `p` is the chance of ranks this far apart
+    if all methods were alike. Two differ at 0.05 if they are over `critical_difference` apart.
     """
 
     ranks: pd.Series

@@ -6,8 +6,11 @@ from sdpkit.methods._baselines import (
     DefectiveBefore,
     PercentileLogistic,
     RiskPerLine,
+    Transfer,
     TunedForest,
+    camargo_cruz,
+    turhan,
+    watanabe,
 )
 from sdpkit.methods._named import ARMS, BANDIT, METHODS, describe_methods, method
 from sdpkit.methods._steps import AtMost, ShuffleLabels
-from sdpkit.methods._transfer import Transfer, camargo_cruz, turhan, watanabe

@@ -12,8 +12,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sdpkit import models, reducers, semisupervised
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.methods import _baselines as baselines
+from sdpkit.methods._baselines import Transfer, camargo_cruz, turhan, watanabe
 from sdpkit.methods._steps import AtMost
-from sdpkit.methods._transfer import Transfer, camargo_cruz, turhan, watanabe
 from sdpkit.models import Size, TopLeftCutoff
 from sdpkit.ranking import RiskRanker
 from sdpkit.samplers import Resample, Smote

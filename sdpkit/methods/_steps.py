@@ -16,11 +16,8 @@ from sdpkit.data import UNLABELLED
 class AtMost(BaseEstimator):
     """Keep a random sample of about `rows` labelled rows, in each class's share, if there are more.
 
-    A class keeps at least ten rows if it has them, and unlabelled rows all stay.
-
-    Attributes
-    ----------
-    sampled_ : whether any row was left out
+    A class keeps at least ten rows if it has them, and unlabelled rows all stay. `sampled_` says
+    whether any row was left out.
     """
 
     rows: int = 5000

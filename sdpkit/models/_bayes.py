@@ -11,14 +11,9 @@ class NaiveBayes(EvenClassifier):
     """Gaussian naive Bayes on metrics rounded to their own precision, as in Weka.
 
     A metric's precision p is the mean gap between its distinct training values. A value's
-    likelihood is the normal's mass within p / 2 of it, and no deviation is below p / 6, so a
-    metric that is nearly constant in one class cannot decide alone, as it can in `GaussianNB`.
-
-    Attributes
-    ----------
-    precision_ : ndarray of shape (n_features,)
-    mean_, deviation_ : ndarray of shape (2, n_features)
-    class_prior_ : the class shares, with one row added to each class
+    likelihood is the normal's mass within p / 2 of it, and no deviation is below p / 6, so a metric
+    that is nearly constant in one class cannot decide alone, as it can in `GaussianNB`. Each
+    class's prior counts one row more than it has.
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:

@@ -14,17 +14,9 @@ from sdpkit.samplers._bagging import Bagging
 class BinnedForest(EvenClassifier):
     """A random forest with scikit-learn's defaults, on at most 32 quantile bins a metric.
 
-    Parameters
-    ----------
-    n_estimators : the number of trees
-    balance : bool
-        Oversample the minority to 1:1 by SMOTE. Unlike a SMOTE step before the forest, this keeps
-        a row's synthetic children out of the trees that score it out of bag.
-
-    Attributes
-    ----------
-    out_of_bag_ : ndarray of shape (n_rows,)
-        Each training row's probability of a defect, by the trees that did not draw it.
+    `balance` oversamples the minority to 1:1 by SMOTE. Unlike a SMOTE step before the forest, this
+    keeps a row's synthetic children out of the trees that score it out of bag. `out_of_bag_` has
+    each training row's probability of a defect by those trees.
     """
 
     _flags_ties = False
@@ -46,12 +38,8 @@ class BinnedForest(EvenClassifier):
 class BoostedStumps(EvenClassifier):
     """AdaBoost (Freund and Schapire 1997) in which a round takes the cut of least weighted error.
 
-    Metrics are binned once, as for `BinnedForest`, so a round is one sparse product.
-
-    Attributes
-    ----------
-    log_odds_ : ndarray of shape (n_features, 32)
-        What each bin of each metric adds to the log odds of a defect.
+    Metrics are binned once, as for `BinnedForest`, so a round is one sparse product. `log_odds_`
+    has what each bin of each metric adds to the log odds of a defect.
     """
 
     n_estimators: int = 50

@@ -147,13 +147,9 @@ def _effective(beyond: np.ndarray, counts: np.ndarray, scale: float) -> tuple[fl
 class NearestNeighbour(EvenClassifier):
     """One nearest neighbour, by Euclidean distance on metrics scaled to their training ranges.
 
-    All rows that tie for nearest vote, and each class starts with 1 / n of a vote.
-
-    Parameters
-    ----------
-    growing_ranges : bool
-        Widen the ranges with each row of a call to `predict`, as Weka does. A prediction then
-        depends on the rows before it, so set it only to match results made that way.
+    All rows that tie for nearest vote, and each class starts with 1 / n of a vote. `growing_ranges`
+    widens the ranges with each row of a call to `predict`, as Weka does. A prediction then depends
+    on the rows before it, so set it only to match results made that way.
     """
 
     growing_ranges: bool = False

@@ -15,18 +15,9 @@ from sdpkit._numerics.irls import Design, probability
 class Logistic(EvenClassifier):
     """Unpenalised logistic regression with an intercept. Metrics need no scaling.
 
-    Attributes
-    ----------
-    coef_, intercept_ : ndarray of shape (1, n_features) and (1,)
-        A metric that depends linearly on earlier ones has the coefficient 0. They give the log
-        odds of `classes_[1]`, as in scikit-learn.
-    deviance_ : float
-    rank_ : int
-        The number of independent terms, the intercept included.
-    n_iter_ : int
-    converged_ : bool
-        False if the 25 iterations ran out, which usually means that the classes are separable.
-        Predictions are finite either way.
+    A metric that depends linearly on earlier ones has 0 in `coef_`, and does not count in `rank_`.
+    `converged_` is false if the 25 iterations ran out, which usually means that the classes are
+    separable. Predictions are finite either way.
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -49,21 +40,10 @@ class Logistic(EvenClassifier):
 class TopLeftCutoff(MetaEstimatorMixin, EvenClassifier):
     """Predict defective above the cut-off that minimises (1 - TPR)² + FPR² on the training rows.
 
-    The cut-off lies midway between two adjacent fitted probabilities; the lowest wins a tie.
-    It suits models that do not memorise their training rows. For a forest, use scikit-learn's
-    `TunedThresholdClassifierCV`.
-
-    Parameters
-    ----------
-    estimator : classifier with `predict_proba`, default `Logistic()`
-
-    Attributes
-    ----------
-    estimator_ : the fitted classifier
-    cutoff_ : float
-        A probability of a defect, or -1 if flagging every row is best.
-    train_auc_ : float
-        The area under the training ROC curve.
+    The cut-off lies midway between two adjacent fitted probabilities; the lowest wins a tie. It
+    suits models that do not memorise their training rows. For a forest, use scikit-learn's
+    `TunedThresholdClassifierCV`. The `estimator` is by default `Logistic()`. `cutoff_` is -1 if
+    flagging every row is best.
     """
 
     estimator: BaseEstimator | None = None

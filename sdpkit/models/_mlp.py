@@ -20,16 +20,9 @@ class MLP(EvenClassifier):
 
     Metrics are scaled to [-1, 1] by their training ranges. There is an output for each class, and
     the score is the defective one's share of the two. The defaults, the order of the rows and the
-    first weights are Weka's.
-
-    Parameters
-    ----------
-    hidden : the units of each hidden layer; by default one layer of (n_features + 2) // 2
-
-    Attributes
-    ----------
-    layers_ : the units of each layer, inputs and outputs included
-    weights_ : for each layer but the first, an array of shape (sources + 1, units), biases first
+    first weights are Weka's. `hidden` has the units of each hidden layer, by default one of
+    (n_features + 2) // 2. `weights_` has an array of shape (sources + 1, units) for each layer,
+    biases first.
     """
 
     hidden: Sequence[int] | None = None

@@ -17,15 +17,12 @@ from sdpkit.preprocessing import Scaling
 class RBFNetwork(EvenClassifier):
     """Gaussian units feeding a sigmoid output for each class, all fitted together.
 
-    Metrics are scaled to their training ranges. The units start at the centres of k-means.
-    L-BFGS then fits centres, widths and weights to half the squared error, against targets of
-    0.01 and 0.99, plus `ridge` times the squared weights. The model is that of Weka's
-    RBFClassifier, but its start and optimiser are not, so scores are only close to Weka's.
-
-    Attributes
-    ----------
-    parameters_ : a row for each unit, with its centre, log width and two weights, and a last row
-        that ends in the two biases
+    Metrics are scaled to their training ranges. The units start at the centres of k-means. L-BFGS
+    then fits centres, widths and weights to half the squared error, against targets of 0.01 and
+    0.99, plus `ridge` times the squared weights. The model is that of Weka's RBFClassifier, but its
+    start and optimiser are not, so scores are only close to Weka's. `parameters_` has a row for
+    each unit, with its centre, log width and two weights, and a last row that ends in the two
+    biases.
     """
 
     units: int = 2

@@ -26,10 +26,6 @@ class KernelSVM(EvenClassifier):
     gamma : a number, "auto" for 1 / metrics, or "scale" for that over the variance of all values
     scale : "log", "standard", "minmax" or None
         "log" is log(1 + x) and then z-scores. `SVC` itself does none.
-
-    Attributes
-    ----------
-    estimator_ : the fitted `SVC`, whose classes are 0 and 1 if there are two
     """
 
     C: float = 1.0
@@ -71,9 +67,7 @@ class KernelSVM(EvenClassifier):
 class LinearSVM(EvenClassifier):
     """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
 
-    Attributes
-    ----------
-    estimator_ : the fitted pipeline, whose `decision_function` gives a ranking
+    For a ranking, use the `decision_function` of the fitted pipeline, `estimator_`.
     """
 
     C: float = 1.0

@@ -40,14 +40,10 @@ class C45(EvenClassifier):
     """A C4.5 tree with the settings of Weka's J48. Scores are the class shares of a leaf.
 
     Each metric offers its cut of highest information gain, less a charge for the number of cuts
-    tried. Of the offers with at least the mean gain, the highest gain ratio wins. The grown tree
-    is pruned bottom-up at a confidence of 0.25, where a node may give way to its larger child.
-
-    Attributes
-    ----------
-    nodes_ : structured array
-        A row goes from node 0 to `left` if its `metric` is at most `threshold`, else to `right`,
-        until `metric` is -1. `counts` are the clean and defective training rows there.
+    tried. Of the offers with at least the mean gain, the highest gain ratio wins. The grown tree is
+    pruned bottom-up at a confidence of 0.25, where a node may give way to its larger child. In
+    `nodes_`, a row goes from node 0 to `left` if its `metric` is at most `threshold`, else to
+    `right`, until `metric` is -1. `counts` are the clean and defective training rows there.
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -63,13 +59,9 @@ class C45(EvenClassifier):
 class PART(C45):
     """A list of rules with Weka's settings. Scores are the class shares of the first that fires.
 
-    Each rule is the path to the largest leaf of a partial, pruned C4.5 tree, grown on the rows
-    that earlier rules leave.
-
-    Attributes
-    ----------
-    nodes_ : structured array
-        As for `C45`, with a node for each condition. A row that fails one goes to the next rule.
+    Each rule is the path to the largest leaf of a partial, pruned C4.5 tree, grown on the rows that
+    earlier rules leave. `nodes_` has a node for each condition, and a row that fails one goes to
+    the next rule.
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -97,16 +89,9 @@ class RandomForest(EvenClassifier):
     """Weka's random forest, draw for draw: unpruned entropy trees on bootstrap samples.
 
     A score is the mean of the trees' leaf shares. As in Weka, a tree's draws also depend on the
-    digits of one of its rows, so other units give another forest.
-
-    Parameters
-    ----------
-    max_features : how many of the d metrics a node tries; more if none of those has any gain
-        None is floor(log2 d) + 1. With "all" the forest is one of bagged trees.
-
-    Attributes
-    ----------
-    trees_ : each tree's nodes, as for `C45`
+    digits of one of its rows, so other units give another forest. A node tries `max_features` of
+    the d metrics, by default floor(log2 d) + 1, and more if none of those has any gain. With "all"
+    the forest is one of bagged trees.
     """
 
     n_estimators: int = 100

@@ -28,10 +28,6 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         The first has a unit for each metric.
     noise : the share of input cells that are zeroed in training
     steps : each layer's Adam steps, on 100 random rows each
-
-    Attributes
-    ----------
-    layers_ : each layer's weights and biases
     """
 
     n_components: float = 2 / 3

@@ -18,10 +18,7 @@ from sdpkit.errors import UsageError
 class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
     """Keep the columns that `_select` returns. `transform` gives them in the input's order.
 
-    Attributes
-    ----------
-    selected_ : list of int
-        The positions of the chosen metrics, in the order that the search left them.
+    `selected_` has their positions, in the order that the search left them.
     """
 
     _needs_defective = False  # true of one whose choice would change if the classes were swapped

@@ -60,7 +60,8 @@ class GeneticSelector(Selector):
     The first population is uniformly random. In each generation the fittest survive, and the rest
     are children of two different parents, drawn by roulette. The answer is the fittest mask of the
     last population. The defaults are those of the DSF-GA article; with rates this low, the search
-    is mostly the best of its first population.
+    is mostly the best of its first population. `progress_` has the best and the mean fitness of
+    each population.
 
     Parameters
     ----------
@@ -71,11 +72,6 @@ class GeneticSelector(Selector):
     elite : how many survive
     n_estimators, balance : as for `BinnedForest`
         Leave SMOTE to `balance`. After a SMOTE step, out-of-bag rows are no longer unseen.
-
-    Attributes
-    ----------
-    progress_ : ndarray of shape (generations + 1, 2)
-        The best and the mean fitness of each population.
     """
 
     _needs_defective = True

@@ -19,7 +19,8 @@ class HFDRA(BinaryMixin, KPCA):
 
     k-medoids starts from the metrics with the highest information gain, and its similarity is the
     maximal information coefficient. Each cluster then goes through `KPCA`. An output column is
-    named after its cluster's medoid, as ``loc_kpc1``.
+    named after its cluster's medoid, as ``loc_kpc1``. `clusters_` names each cluster's metrics,
+    medoid first, and `dimensions_` counts its components.
 
     Parameters
     ----------
@@ -29,13 +30,6 @@ class HFDRA(BinaryMixin, KPCA):
         output is only about this wide.
     clusters : lists of column positions, to use instead of finding clusters
     standardize : as for `KPCA`
-
-    Attributes
-    ----------
-    clusters_ : each cluster's metrics by name, its medoid first
-    members_ : the same as column positions
-    dimensions_ : the number of components of each cluster
-    gain_ : each metric's information gain
 
     >>> import sdpkit
     >>> data = sdpkit.load("synthetic/alder-1")
@@ -85,11 +79,6 @@ class FECAR(Selector):
 
     The clustering, and each cluster's share of `n_features`, are those of `HFDRA`. So are the
     defaults, as we did not have those of Liu et al. (2014), whose method this reconstructs.
-
-    Attributes
-    ----------
-    scores_ : each metric's information gain
-    members_ : each cluster's column positions, its medoid first
     """
 
     n_clusters: float = 0.5

@@ -28,15 +28,11 @@ _Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vector
 class KPCA(TransformerMixin, BaseEstimator):
     """Replace the metrics by their leading kernel principal components.
 
-    The kernel is exp(-|x - x'|² / metrics), and the result is that of scikit-learn's `KernelPCA`.
-    A component with no variance is a column of zeros, so the width does not depend on the rows.
-    Beyond 20,000 distinct rows, the components are those of an evenly spread 20,000.
-
-    Parameters
-    ----------
-    n_components : a count, or a share of the metrics
-    standardize : bool
-        Take z-scores first. On raw metrics the kernel would find every two rows far apart.
+    The kernel is exp(-|x - x'|² / metrics), and the result is that of scikit-learn's `KernelPCA`. A
+    component with no variance is a column of zeros, so the width does not depend on the rows.
+    Beyond 20,000 distinct rows, the components are those of an evenly spread 20,000. `n_components`
+    is a count, or a share of the metrics. `standardize` takes z-scores first, as on raw metrics the
+    kernel would find every two rows far apart.
     """
 
     n_components: float = 2 / 3

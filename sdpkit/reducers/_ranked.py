@@ -15,12 +15,7 @@ from sdpkit.reducers._base import Selector, best_first, how_many
 
 @with_fields
 class Ranked(Selector):
-    """Keep the `n_features` best metrics: a count, or a share of them all.
-
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_features,)
-    """
+    """Keep the `n_features` metrics with the best `scores_`: a count, or a share of them all."""
 
     n_features: float = 2 / 3
 
@@ -53,11 +48,7 @@ class FCBF(Selector):
 
     Of M metrics, the M / ln M with the highest symmetric uncertainty (SU) with the label are
     relevant, on MDL bins. One is redundant if its SU with a kept one is at least that with the
-    label. The best metric is always kept.
-
-    Attributes
-    ----------
-    scores_ : each metric's SU with the label
+    label. The best metric is always kept. `scores_` has each metric's SU with the label.
     """
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:

@@ -22,15 +22,10 @@ class Stepwise(Selector):
     The search starts from all metrics and takes the best single drop or re-addition until none
     lowers deviance + k * rank. Ties go to drops in model order, then to additions in column order.
     A metric that adds nothing to the rank is dropped first. Unlike R, the last metric is never
-    dropped, so that a model can follow in a pipeline.
+    dropped, so that a model can follow in a pipeline. k is 2 for "aic" and ln(rows) for "bic".
 
     With more than 200 metrics it starts from none instead, and fits only the most promising moves
     by Wald and score tests: three a step, or more until one helps.
-
-    Parameters
-    ----------
-    criterion : "aic" or "bic"
-        k is 2 for AIC and ln(rows) for BIC.
     """
 
     criterion: Literal["aic", "bic"] = "aic"

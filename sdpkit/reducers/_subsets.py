@@ -40,10 +40,6 @@ class CFS(Selector):
         Afterwards add, best first, each metric whose r with the label is at least its r with
         every metric held so far.
     random_state : seed of the last two searches
-
-    Attributes
-    ----------
-    searched_ : the subset that the search found, before any additions
     """
 
     search: str = "best_first"
@@ -60,13 +56,9 @@ class CFS(Selector):
 class MultiFilter(Selector):
     """Keep the metrics that `CFS` chooses with at least `min_votes` of several searches.
 
-    One vote gives the union of Iqbal and Aftab (2020, Fig. 2). If no metric has enough votes,
-    those with the most are kept.
-
-    Attributes
-    ----------
-    ballots_ : boolean array of shape (n_searches, n_features)
-    votes_ : array of shape (n_features,)
+    One vote gives the union of Iqbal and Aftab (2020, Fig. 2). If no metric has enough votes, those
+    with the most are kept. `ballots_` has a mask of the metrics for each search, and `votes_` their
+    sum.
     """
 
     searches: Sequence[str] = SEARCHES
@@ -126,12 +118,8 @@ class PearsonCFS(Selector):
         merit(S) = sum of r(f, y) / sqrt(|S| + 2 * sum over pairs of r(f, g))
 
     where r is the size of Pearson's correlation. A constant metric is chosen only if all are.
-
-    Parameters
-    ----------
-    signed : bool
-        Keep the sign of r, as R's FSelector does when the label is a number. A metric that falls
-        as defects rise then counts as harmful, so set it only to match results made that way.
+    `signed` keeps the sign of r, as R's FSelector does when the label is a number. A metric that
+    falls as defects rise then counts as harmful, so set it only to match results made that way.
     """
 
     signed: bool = False
@@ -164,17 +152,9 @@ class Consistency(Selector):
     rows that belong to the majority class of their pattern of bins. Ties go to the earliest
     column, so the first one is returned when no metric helps.
 
-    Parameters
-    ----------
-    label_bins : int, optional
-        Sort the rows by label and use this many equal runs as the classes. R's FSelector does so,
-        with 5, when the label is a number. The runs mostly encode row position and the result
-        depends on the file's order, so set it only to match results made that way.
-
-    Attributes
-    ----------
-    cuts_ : list of ndarray
-        The cut points of each metric.
+    `label_bins` sorts the rows by label and uses that many equal runs as the classes. R's FSelector
+    does so, with 5, when the label is a number. The runs mostly encode row position and the result
+    depends on the file's order, so set it only to match results made that way.
     """
 
     label_bins: int | None = None

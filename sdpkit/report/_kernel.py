@@ -26,11 +26,8 @@ def is_parameter(name: str, value: Any) -> bool:
 class Watch:
     """Follow which variables come from before `outdate` was last called, as cells are run.
 
-    A cell that reads such a variable passes that on to those that it sets.
-
-    Attributes
-    ----------
-    culprits : the variables of this kind that the running cell reads
+    A cell that reads such a variable passes that on to those that it sets. `culprits` are those
+    that the running cell reads.
     """
 
     def __init__(self, variables: Mapping[str, Any]) -> None:

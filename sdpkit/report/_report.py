@@ -24,7 +24,7 @@ from sdpkit._settings import parameters as rules
 from sdpkit.data import Dataset, Pair, describe, find_size, releases
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.evaluation import Evaluation, evaluate
-from sdpkit.report import _summary, _tables, plots
+from sdpkit.report import _printed, _tables, plots
 from sdpkit.report._claims import Check, judge, protocols_in
 from sdpkit.report._kernel import Watch, is_parameter
 from sdpkit.report._printed import KEYS, Paper, agreement, numbers
@@ -40,7 +40,8 @@ class Report:
     """The results of one run of a notebook.
 
     Each call shows something and keeps it; calling again under the same name replaces it. `finish`
-    writes everything to `output_dir` at once, so a run that fails leaves earlier results alone.
+    writes everything to `output_dir` at once, so a run that fails leaves earlier results alone. The
+    checked values are in `parameters`. After `use`, `places` numbers the sets as the paper does.
 
     Parameters
     ----------
@@ -50,11 +51,6 @@ class Report:
     protocol : of the cells and claims that name none
     as_published : the notebook's own name for that protocol, where it is only a guess
     parameters : given one by one, in place of `variables`
-
-    Attributes
-    ----------
-    parameters : the checked parameters, as attributes.
-    places : after `use`, each set's position from 0, for a paper that has a table per set.
     """
 
     def __init__(
@@ -175,7 +171,7 @@ class Report:
 
         The measures are modules, defective, non_defective, defective_pct, metrics and attributes.
         """
-        counts = _summary.counts(sets)[list(measures)].stack()
+        counts = _printed.counts(sets)[list(measures)].stack()
         self._counts.add(name)
         columns = ["method", "measure"] if len(sets) > 1 else ["measure"]
         digits = {measure: int(measure == "defective_pct") for measure in measures}
@@ -294,8 +290,8 @@ class Report:
             "notice": self._notice or notice,
             "protocols": {PUBLISHED: self._as_published},
             "headline": {"label": label, "claim": claim, "figure": figure, "why": why}
-            | _summary.headline(headline, self._as_published),
-            "agreement": _summary.tally(cells[~cells["table"].isin(self._counts)]),
+            | _printed.headline(headline, self._as_published),
+            "agreement": _printed.tally(cells[~cells["table"].isin(self._counts)]),
             "claims": self._about,
             "parameters": self._parameters,
             "versions": versions,

@@ -10,7 +10,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sdpkit._output.style import COLOURS, style_of
+from sdpkit._output.text import COLOURS, style_of
 from sdpkit.evaluation import friedman
 from sdpkit.report._printed import numbers
 

@@ -16,13 +16,9 @@ class Bagging:
 
     A synthetic row is a near copy of its parents, so a tree that has it has seen them. Only real
     rows are therefore drawn and scored. A synthetic row weighs the product of its parents' counts,
-    which is 0 if either is out of bag. The bins come from the real rows alone.
-
-    Attributes
-    ----------
-    seed : int
-        From `random_state` and the metrics. An experiment gives one `random_state` to all its folds
-        and data sets, whose searches would otherwise all favour the metrics of one population.
+    which is 0 if either is out of bag. The bins come from the real rows alone. `seed` comes from
+    `random_state` and the metrics. An experiment gives one `random_state` to all its folds and
+    sets, whose searches would otherwise all favour the metrics of one population.
     """
 
     def __init__(

@@ -16,12 +16,8 @@ from sdpkit._settings.checks import check_count
 class Smote(SMOTE):
     """SMOTE that lowers `k_neighbors` to what the minority allows, and skips a minority of one.
 
-    Attributes
-    ----------
-    k_neighbors_ : int
-        The number of neighbours used; 0 if no rows could be made.
-    parents_ : ndarray of shape (n_synthetic, 2)
-        The positions of the two rows between which each synthetic row lies.
+    `k_neighbors_` is the number used, and `parents_` has the two rows between which each new one
+    lies.
     """
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
@@ -77,10 +73,6 @@ class Resample(BaseSampler):
 
     This is Weka's supervised Resample filter with a bias of 1. Unlike oversampling it keeps the
     number of rows, so it drops rows of the majority as well as copying those of the minority.
-
-    Attributes
-    ----------
-    sample_indices_ : the position that each new row was drawn from
     """
 
     _sampling_type = "bypass"

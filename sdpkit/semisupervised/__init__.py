@@ -2,7 +2,6 @@
 
 from sdpkit.semisupervised._draws import DropUnlabelled, HideLabels, StratifiedDraws
 from sdpkit.semisupervised._em import EMSemi
-from sdpkit.semisupervised._embedding import PathEmbedding
 from sdpkit.semisupervised._graphs import CMN, Spreading
-from sdpkit.semisupervised._lds import LDS, GradientTSVM
+from sdpkit.semisupervised._lds import LDS, GradientTSVM, PathEmbedding
 from sdpkit.semisupervised._tsvm import TransductiveSVM

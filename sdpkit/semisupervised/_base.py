@@ -68,12 +68,8 @@ class PartlyLabelled(EvenClassifier):
 class Learner(PartlyLabelled):
     """A learner that works on the distinct, scaled rows.
 
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_samples,)
-        `decision_function` of the fitted rows; ``scores_[y == -1]`` ranks the unlabelled ones.
-    transduction_ : ndarray of shape (n_samples,)
-        The given labels, with a prediction in place of each -1.
+    `scores_` is the `decision_function` of the fitted rows, and `transduction_` their labels with a
+    prediction in place of each -1.
     """
 
     scale: str | None
@@ -104,10 +100,7 @@ class Learner(PartlyLabelled):
 class OddsLearner(Learner):
     """A `Learner` whose scores are log odds. Rank by those: probabilities can round to 0 or 1.
 
-    Attributes
-    ----------
-    label_distributions_ : ndarray of shape (n_samples, 2)
-        The fitted rows' probabilities of `classes_`; 0 and 1 for a labelled row.
+    `label_distributions_` has the fitted rows' probabilities, which are 0 and 1 for a labelled one.
     """
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
@@ -120,13 +113,7 @@ class OddsLearner(Learner):
 
 
 class LinearLearner(Learner):
-    """A `Learner` with a hyperplane.
-
-    Attributes
-    ----------
-    coef_, intercept_ : ndarray of shape (1, n_features) and (1,), for the scaled metrics
-        They give `decision_function`, as in scikit-learn.
-    """
+    """A `Learner` whose `coef_` and `intercept_` give a hyperplane in the scaled metrics."""
 
     def _keep(self, weights: np.ndarray, bias: float) -> None:
         self.coef_, self.intercept_ = self._sign * weights[None], self._sign * np.array([bias])

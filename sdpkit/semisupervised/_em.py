@@ -15,6 +15,7 @@ class EMSemi(OddsLearner):
 
     It starts from the labelled rows. Each round then shares every unlabelled row between the
     classes by its posterior, and refits the priors, means and covariances. Nothing is approximated.
+    `log_likelihoods_` has that of all the rows, at the start and after each round.
 
     Parameters
     ----------
@@ -26,17 +27,7 @@ class EMSemi(OddsLearner):
         0 gives the model of the labelled rows alone.
     tol : float
         It stops when no posterior moves by this much.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
-
-    Attributes
-    ----------
-    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and posteriors
-    priors_, means_, covariances_ : a row for the clean and the defective class, on scaled metrics
-    log_likelihoods_ : ndarray of shape (n_iter_ + 1,)
-        Of all the rows, at the start and after each round.
-    n_iter_ : int
-    converged_ : bool
+    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
     """
 
     covariance: str = "diagonal"

@@ -48,16 +48,7 @@ class CMN(OddsLearner):
     width : float, optional
         An edge of length d weighs exp(-d² / s²), where s is `width` times the median distance
         between rows that differ. By default every edge weighs 1.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
-
-    Attributes
-    ----------
-    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and masses
-    sigma_ : float
-        s above; infinite without a `width`.
-    shift_ : float
-        What the normalisation adds to the log odds of f.
+    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
     """
 
     n_neighbors: int | str | None = "sqrt"

@@ -28,14 +28,8 @@ class TransductiveSVM(LinearLearner):
     weigh (1 - p) / p times more. With no unlabelled rows it is a plain SVM.
 
     All rows are used, at any size. SVMlight raises the cost in smaller steps and swaps two guesses
-    at a time, so it can end in another local minimum.
-
-    Parameters
-    ----------
-    C : float
-        In units of one over the squared mean length of the rows, which is SVMlight's default.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
+    at a time, so it can end in another local minimum. `C` is in units of one over the squared mean
+    length of the rows, which is SVMlight's default. `scale` is as for `LDS`.
     """
 
     C: float = 1.0

@@ -40,11 +40,9 @@ SETTINGS = {
 class Study:
     """What `compare` found. In every mean, test and interval, each project counts once.
 
-    Attributes
-    ----------
-    scores : a row per dataset and method, with its `project`, the measures and the CPU `seconds`
-        Measures that end in `_new` are for the modules that were not defective before.
-    notes : sentences on data that was left out, on samples, and on methods that warned
+    `scores` has a row per dataset and method, with its `project`, the measures and the CPU
+    `seconds`. Measures that end in `_new` are for the modules that were not defective before.
+    `notes` has sentences on data that was left out, on samples, and on methods that warned.
     """
 
     scores: pd.DataFrame

@@ -26,8 +26,7 @@ from sdpkit.models import (
     BinnedForest,
     PickAnnotated,
 )
-from sdpkit.models._dsf import label_rows
-from sdpkit.models._dsf_unnested import LABEL, METRICS, ROW
+from sdpkit.models._dsf import LABEL, METRICS, ROW, label_rows
 from sdpkit.reducers import (
     GeneticSelector,
 )

@@ -45,7 +45,7 @@ from sdpkit.semisupervised import (
 )
 from sdpkit.semisupervised import _graphs as cmn
 from sdpkit.semisupervised._base import neighbour_graph
-from sdpkit.semisupervised._embedding import path_distances
+from sdpkit.semisupervised._lds import path_distances
 from sdpkit.semisupervised._tsvm import fit_hinge
 
 DEFAULTS = [LDS(), TransductiveSVM(), CMN(), EMSemi()]
