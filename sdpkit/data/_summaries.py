@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sdpkit.data._readers.table import Table
+from sdpkit.data._readers.table import Table, unnumbered
 from sdpkit.data._readers.values import WORD, Numbers, read_numbers
 
 STATISTICS: dict[str, Callable[..., Any]] = {
@@ -27,13 +28,14 @@ NAMELESS = 3  # with more rows that have no name, its lack says nothing
 
 
 def find_footnotes(table: Table) -> np.ndarray:
-    """Return a mask of the last rows that hold one phrase and nothing else."""
+    """Return a mask of the last rows that hold only a phrase, or only a cell with no header."""
     found = np.zeros(len(table.cells), bool)
     for row in reversed(range(1, len(found))):
-        cells = (cells.iloc[row] for _, cells in table.cells.items())
-        filled = (str(cell) for cell in cells if pd.notna(cell) and str(cell))
-        is_phrase = table.cells.shape[1] > 2 and re.match(r"#|```|\S+\s", next(filled, ""))
-        if not is_phrase or next(filled, None):
+        cells = ((name, cells.iloc[row]) for name, cells in table.cells.items())
+        filled = list(islice(((n, str(c)) for n, c in cells if pd.notna(c) and str(c)), 2))
+        if len(filled) > 1 or table.cells.shape[1] < 3:
+            break
+        if unnumbered(filled[0][0]) and not re.match(r"#|```|\S+\s", filled[0][1]):
             break
         found[row] = True
     return found

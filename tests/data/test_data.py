@@ -11,6 +11,7 @@ import sdpkit
 from sdpkit.data import (
     DEMO_PAIRS,
     catalogue,
+    check_labels,
     describe,
     load_all,
     load_pairs,
@@ -35,6 +36,7 @@ def test_the_catalogue_has_496_sets():
     assert catalogue().index.nunique() == 496
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", list(catalogue().itertuples()), ids=lambda entry: entry.Index)
 def test_a_public_set_has_the_manifests_counts(public, entry):
     public(entry.file)
@@ -42,6 +44,8 @@ def test_a_public_set_has_the_manifests_counts(public, entry):
     assert data.X.shape == (entry.rows, entry.metrics)
     assert (data.y.sum(), data.label) == (entry.defective, entry.label_column)
     assert set(data.X.dtypes) == {np.dtype("float64")}
+    assert data.project == entry.project
+    check_labels(data)
 
 
 def test_prop_5s_numeric_version_is_not_a_metric(public):

@@ -4,6 +4,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -19,11 +20,14 @@ BODY = b"name,loc,bug\n" + b"".join(b"C%d,%d,%d\n" % (i, 7 * i, i % 3) for i in 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        mode = self.server.mode
+        mode = self.server.first.pop(0) if self.server.first else self.server.mode
         if mode == "silent":
             return time.sleep(1)
-        if mode == "404":
-            return self.send_error(404)
+        if mode[0].isdigit():
+            self.send_response(int(mode[:3]))
+            if mode[4:]:
+                self.send_header("Retry-After", mode[4:])
+            return self.end_headers()
         self.send_response(200)
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
@@ -37,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch, empty_cache):
     """A loopback server, and a catalogue of one set whose pinned URL is on it."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.mode, server.requests = "ok", []
+        server.mode, server.first, server.requests = "ok", [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
         entry = {
             "file": "toy/app-1.csv",
@@ -48,6 +52,7 @@ def server(monkeypatch, empty_cache):
         }
         monkeypatch.setattr(module, "_manifest", lambda: pd.DataFrame([entry], ["toy/app-1"]))
         monkeypatch.setattr(module, "_names", module._names.__wrapped__)  # without its cache
+        monkeypatch.setattr(module, "BACK_OFF", 0.001)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("SDPKIT_DATA")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -81,6 +86,8 @@ def test_a_damaged_download_is_fetched_again(server):
     ("mode", "cause"),
     [
         ("404", "404"),
+        ("503", "503"),
+        ("429 3600", "3600 seconds"),
         ("cut", "cut short"),
         ("wrong", "SHA-256"),
         ("silent", "did not answer"),
@@ -100,6 +107,16 @@ def test_a_failure_is_one_message_and_no_file(server, empty_cache, monkeypatch, 
     for part in ["toy/app-1.csv", cause, "SDPKIT_DATA", "--demo"]:
         assert part in message
     assert files(empty_cache) == []
+
+
+@pytest.mark.parametrize("first", [["429"], ["503", "502", "500"], ["silent"], ["cut"], ["429 1"]])
+def test_a_passing_failure_is_tried_again(server, monkeypatch, first):
+    server.first, waits = list(first), []
+    monkeypatch.setattr(module, "TIMEOUT", 0.5)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append))
+    assert module.fetch("toy/app-1").read_bytes() == BODY
+    assert len(server.requests) == len(first) + 1
+    assert (1 in waits) == (first == ["429 1"])
 
 
 def test_a_data_folder_is_checked_and_only_read(server, tmp_path, monkeypatch):

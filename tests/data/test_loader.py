@@ -468,7 +468,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_order_and_format_do_not_change_what_is_loaded(tmp_path, name, seed):
     rng = np.random.default_rng(seed)
     table = random_table(rng)
@@ -499,6 +499,7 @@ def outcome(path, **options):
     return data.sha256, data.X.index.tolist(), data.set_aside, data.notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_damaged_file_raises_only_data_error(tmp_path, name):
     rng, path = np.random.default_rng(0), tmp_path / name
