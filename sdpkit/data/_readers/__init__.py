@@ -42,16 +42,12 @@ def read_file(path: Path, encoding: str, sheet: str | int | None) -> Table:
         return _read_parquet(path)
     opener = _OPENERS.get(path.suffix.lower())
     with _damage("a whole file of its kind"), opener(path) if opener else path.open("rb") as file:
-        file.seek(table.LIMITS["bytes"])  # which unpacks that much, but keeps none of it
-        check_size(bytes=file.tell() + 1 if file.read(1) else 0)
-        file.seek(0)
-        content = file.read()
+        content = _limited(file, b"\n", b"\r")
         suffix = Path(file.name).suffix.lower() if opener is _only_member else suffix
     if re.fullmatch(_UNREAD, suffix):
         raise DataError(f"{suffix} files are not read; save it as CSV, ARFF, .xlsx or Parquet")
     if suffix in (".xlsx", ".xlsm"):
         return _read_workbook(content, sheet)
-    check_size(rows=max(content.count(b"\n"), content.count(b"\r")) - 1)
     try:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding).readlines() or [""]
     except UnicodeError:
@@ -60,6 +56,15 @@ def read_file(path: Path, encoding: str, sheet: str | int | None) -> Table:
         raise DataError(f"it is not {encoding} text; give its encoding, such as cp1252 or utf-16")
     lines[0] = lines[0].removeprefix("\ufeff")
     return read_arff(lines) if suffix == ".arff" else read_separated(lines)
+
+
+def _limited(file: IO[bytes], *row_marks: bytes) -> bytes:
+    """Read a file, after a pass that checks its size and keeps none of it."""
+    rows = -1
+    while chunk := file.read(1 << 22):
+        check_size(rows := rows + max(map(chunk.count, row_marks)), bytes=file.tell())
+    file.seek(0)
+    return file.read()
 
 
 def _only_member(path: Path) -> IO[bytes]:
@@ -153,7 +158,8 @@ def _mended(content: bytes) -> IO[bytes]:
     with ZipFile(io.BytesIO(content)) as book, ZipFile(mended, "w") as copy:
         check_size(bytes=sum(part.file_size for part in book.infolist()))
         for name in book.namelist():
-            check_size(rows=(xml := book.read(name)).count(b"<row") - 1)
+            with book.open(name) as part:
+                xml = _limited(part, b"<row", b":row ")
             xml = re.sub(_STRICT, rb"schemas.openxmlformats.org/\1/2006/", xml)
             if re.search(rb"</(\w+:)?f>", xml):
                 values = len(set(re.findall(rb"f><(?:\w+:)?v>([^<]+)", xml)) - {b"0"})
