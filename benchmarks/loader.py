@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.io.arff import loadarff
 
 from sdpkit import DataError, load
-from sdpkit.data import describe, fetch, make_releases
+from sdpkit.data import check_labels, describe, fetch, make_releases
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -40,6 +40,7 @@ def cases(folder: Path) -> dict[str, tuple[Path, Callable[[Path], object]]]:
     for name, peer in {
         "jureczko/ant-1.7": pd.read_csv,
         "jureczko/prop-1": pd.read_csv,
+        "smartshark/wss4j-2.0.0": pd.read_csv,
         "nasa-promise/jm1": loadarff,
     }.items():
         try:
@@ -56,6 +57,7 @@ def main() -> None:
                 "load": seconds(partial(load, path)),
                 "peer": seconds(partial(peer, path)),
                 "describe": seconds(partial(describe, load(path))),
+                "check_labels": seconds(partial(check_labels, load(path))),
             }
             for name, (path, peer) in cases(Path(folder)).items()
         }

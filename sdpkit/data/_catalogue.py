@@ -15,6 +15,7 @@ from sdpkit.errors import FetchError
 TIMEOUT = 3, 10  # seconds to connect, and of silence, before a request is made again
 BACK_OFF = 0.25  # seconds, which double with each further try
 PATIENCE = 60  # seconds that a server may ask us to wait, in all
+BUSY = 408, 429, 500, 502, 503, 504  # the answers that are worth another try
 WRONG = "not the public file (wrong SHA-256)"
 WAYS_OUT = (
     "Set SDPKIT_DATA to a folder or mirror that holds the file, "
@@ -37,16 +38,10 @@ def catalogue() -> pd.DataFrame:
     return _manifest().copy()
 
 
-@cache
-def _names() -> dict[str, str]:
-    return {
-        key: str(name) for name, file in _manifest()["file"].items() for key in (str(name), file)
-    }
-
-
 def find(name: str) -> str | None:
     """Return the catalogue name meant by `name`, which may end in the file's extension."""
-    return _names().get(name)
+    stem = name if name in _manifest().index else name.rpartition(".")[0]
+    return stem if stem in _manifest().index and name in (stem, entry(stem)["file"]) else None
 
 
 def corpus(name: str) -> list[str]:
@@ -93,18 +88,11 @@ def _download(url: str) -> bytes:
                 raise FetchError(f"the server asks for a wait of {wait:.0f} seconds")
             return wait
 
-    busy = [408, 429, 500, 502, 503, 504]
-    retry = Patient(
-        4,
-        connect=1,
-        read=1,
-        other=0,
-        status_forcelist=busy,
-        backoff_factor=BACK_OFF,
-        raise_on_status=False,
-    )
+    busy: dict[str, Any] = {"status_forcelist": BUSY, "raise_on_status": False}
+    retry = Patient(total=4, connect=1, read=1, other=0, backoff_factor=BACK_OFF, **busy)
     with requests.Session() as session:
-        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
         for _ in range(2):  # Retry does not cover the body
             try:
                 response = session.get(url, timeout=TIMEOUT, stream=True)

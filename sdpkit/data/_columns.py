@@ -48,6 +48,7 @@ _INSIDE = rf"(?<!de)(?<!seg)({BUG})(?!zilla)|until|previous(ly)?|prior(?!it)|hal
 _MODULES = "name|file|path|class|module|method|function|signature|component|commit(?!ter|.?m)|hash"
 _OTHERS = rf"parent|prev|old|tree|fix|(first|second)parent|({BUG})id|author|committer|owner"
 _PACKAGES = "(package|pkg|namespace|subsystem|folder|dir|directory)(name|path)?"
+_CONTAINERS = f"{_PACKAGES}|(file|class)(name|path)?|path"
 
 
 @lru_cache(maxsize=30_000)
@@ -109,10 +110,8 @@ def stack_columns(table: Table) -> dict[str, str]:
     found = {kind: [c for c in table.cells if says(_STACKS[kind], c)] for kind in _STACKS}
     if found["release"] and "name" in table.cells and {"name (2)", "name.1"} & {*table.cells}:
         found["project"].append("name")  # as in Jureczko's tables
-    varies = (
-        (k, c) for k in found for c in found[k][::-1] if len({*table.text(c).unique(), ""}) > 2
-    )
-    return dict(varies)
+    pairs = [(kind, name) for kind in found for name in reversed(found[kind])]  # the first wins
+    return {kind: name for kind, name in pairs if len({*table.text(name).unique(), ""}) > 2}
 
 
 def counts_rows_or_days(table: Table, name: str, values: np.ndarray) -> bool:
@@ -139,30 +138,28 @@ def naming_columns(table: Table, names: list[str], few: bool = False) -> list[st
         return rows - table.cells.duplicated([*stack, *columns]).sum()
 
     for name in [name for name in names if name not in stack and not says(f"({_OTHERS}).*", name)]:
-        cells, named = table.text(name), says(f".*({_MODULES}).*", name)
-        count, top, is_package = cells.nunique(), cells.max(), says(_PACKAGES, name)
+        cells, is_package = table.text(name), says(_PACKAGES, name)
+        count, top = cells.nunique(), cells.max()
         is_number = bool(re.fullmatch(r"[-\d.]*", top))
-        is_id = says(".*(idx?|index.*|module.*)|", name) or (named and stack)
+        is_position = is_number and unnumbered(name) == "index"  # as pandas.concat leaves them
+        is_index = table.marked.get(name) == IDENTIFIER and not is_position
+        named = says(f".*({_MODULES}).*", name) or (is_index and count < rows)
+        is_id = says(".*(idx?|index.*|module.*)|", name) or (named and (stack or is_index))
         is_date = re.match(r"\d+[-/. ]\w+[-/. ]\d+", top) or says(".*date", name)
         most = count > rows / 2 or (count > 1 and bool(stack) and distinct(name) > rows / 2)
-        enough = (
-            2 if name in table.marked or (few and named) else 8 if named else max(20, rows / 10)
-        )
-        repeats = count >= enough and not (is_number or is_package or (cells == "").mean() > 0.5)
+        enough = (2 if few else min(8, rows**0.5)) if named else max(20, rows / 10)
+        may_repeat = is_index or not (is_package or is_number)
+        repeats = may_repeat and count >= max(2, enough) and (cells == "").mean() < 0.5
         if (most or repeats) and not is_date and (is_id or not is_number):
             qualified = says(".*(longname|fullname|qualified).*|class", name)
             ranked[name] = (not is_number, not is_package, named, most, count, qualified, name)
     if not ranked:
         return []
     best = max(ranked, key=ranked.__getitem__)
-    outer = [
-        c for c in names if c != best and says(f"{_PACKAGES}|(file|class)(name|path)?|path", c)
-    ]
+    outer = [name for name in names if name != best and says(_CONTAINERS, name)]
     is_short = outer and ranked[best][0] and not table.text(best).str.contains(r"[./\\:]").any()
-    helps = (
-        c for c in outer if (is_short and says(_PACKAGES, c)) or distinct(c, best) > distinct(best)
-    )
-    return [*helps, best]
+    needed = [name for name in outer if distinct(name, best) > distinct(best)]
+    return [c for c in outer if c in needed or (is_short and says(_PACKAGES, c))] + [best]
 
 
 def row_names(table: Table, names: list[str]) -> pd.Index:

@@ -2,15 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdpkit._settings.options import OPTIONS, check_options
+from sdpkit._settings.options import check_options
 from sdpkit.data import _synthetic as synthetic
 from sdpkit.data._columns import respelt
 from sdpkit.data._interpret import interpret
@@ -69,9 +68,8 @@ class Dataset:
             if not counted.index.is_unique or y.index.equals(pd.RangeIndex(len(y))):
                 return y
             numbers = pd.Series(numbers, counted.index).reindex(y.index).to_numpy()
-        return (
-            pd.Series(numbers, y.index, name=y.name) if np.array_equal(np.sign(numbers), y) else y
-        )
+        agree = np.array_equal(np.sign(numbers), y)
+        return pd.Series(numbers, y.index, name=y.name) if agree else y
 
     def take(self, rows: ArrayLike) -> "Dataset":
         """Return the rows at some positions, or those of a mask, with their counts."""
@@ -116,28 +114,14 @@ class Dataset:
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
 
 
-def load(
-    source: Source,
-    *,
-    label: str | Literal[False] | None = None,
-    positive: Any = None,
-    unlabelled: Literal["drop", "clean", "keep"] | None = None,
-    na_values: str | Sequence[Any] = (),
-    keep: str | Sequence[str] = (),
-    drop: str | Sequence[str] = (),
-    decimal: Literal[".", ","] | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-    labels: str | os.PathLike[str] | None = None,
-    split: str | None = None,
-) -> Dataset:
+def load(source: Source, **options: Any) -> Dataset:
     """Load a public or synthetic set by name, a data frame, or a CSV, ARFF, Excel or Parquet file.
 
     A path to an existing file wins over a name. A `Dataset` is returned as it is. Whatever is
     ambiguous raises a `DataError` that names the option that settles it.
 
-    Parameters
-    ----------
+    Options
+    -------
     label : the label column, or False for a release with no bug data
     positive : the label's value, or values, that mean defective
     unlabelled : drop the rows with a blank label, take them as clean, or keep them with y = -1
@@ -152,8 +136,7 @@ def load(
     >>> load("synthetic/alder-1", drop=["noc", "dit"]).X.shape
     (220, 18)
     """
-    given = locals()
-    return _load(source, check_options({name: given[name] for name in OPTIONS}), None)
+    return _load(source, check_options(options), None)
 
 
 def load_like(source: Source, other: Dataset, **options: Any) -> Dataset:
@@ -175,10 +158,8 @@ def _load(source: Source, options: dict[str, Any], like: Dataset | None) -> Data
         fields = interpret(opened.table, options, like)
     data = Dataset(opened.name, source, project=opened.project, **fields)
     # One of the kit's own sets is marked if the options change it.
-    if (
-        not (options and data.label and is_kits(source))
-        or data.sha256 == _load(source, {}, like).sha256
-    ):
+    may_differ = options and data.label and is_kits(source)
+    if not may_differ or data.sha256 == _load(source, {}, like).sha256:
         return data
     given = ", ".join(f"{option}={value!r}" for option, value in options.items())
     return replace(data, source=f"{source} with {given}", notes=(*data.notes, f"read with {given}"))

@@ -121,12 +121,10 @@ def _roles(table: Table, options: Mapping[str, Any]) -> Roles:
 
 def _matching(table: Table, options: Mapping[str, Any], option: str, strict: bool) -> set[str]:
     """Return the columns that an option lists, by name or by a pattern such as ``ISSUE_*``."""
-    found = set()
+    found: set[str] = set()
     for name in options.get(option, []):
-        matches = (
-            [name] if name in table.cells else [c for c in table.cells if fnmatchcase(c, name)]
-        )
-        found |= {*matches} if matches or not strict else {columns.column(table, name, option)}
+        matches = {name} & {*table.cells} or {c for c in table.cells if fnmatchcase(c, name)}
+        found |= matches if matches or not strict else {columns.column(table, name, option)}
     return found
 
 

@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sdpkit._files import from_home
@@ -138,21 +137,16 @@ def open_table(source: Any, options: Mapping[str, Any]) -> Opened:
 def _parts(whole: Opened, options: Mapping[str, Any]) -> dict[str, Opened]:
     """Split a table by a column, and by project too, so that two projects never share a part."""
     stack, table = columns.stack_columns(whole.table), whole.table
-    by = options.get("split") or [*stack, "release"][len(stack) // 2]
+    by = options.get("split", "project" if [*stack] == ["project"] else "release")
     with reading(whole.source):
-        by = (
-            stack[by] if by in stack.keys() - {*table.cells} else columns.column(table, by, "split")
-        )
+        by = columns.column(table, by if by in table.cells else stack.get(by, by), "split")
         keys = list(dict.fromkeys([stack.get("project", by), by]))
         if any(table.blank([key]).any() for key in keys):  # as in a row of totals
             table = modules(table, options)[0]
         for key in [key for key in keys if table.blank([key]).any()]:
             raise DataError(f"{key!r} is blank in {table.where(table.blank([key]).argmax())}")
-    parts, projects = (
-        {},
-        table.text(keys[0]) if "project" in stack else [whole.project] * len(table.cells),
-    )
-    for project, cells in table.cells.groupby(np.asarray(projects)):
+    parts, projects = {}, table.text(keys[0]) if "project" in stack else lambda _: whole.project
+    for project, cells in table.cells.groupby(projects):
         found = dict(iter(cells.groupby(table.text(by), sort=False)))
         for release in in_order([*found]):
             key = f"{project}-{release}" if keys[1:] else release

@@ -51,7 +51,6 @@ def server(monkeypatch, empty_cache):
             "order": 1,
         }
         monkeypatch.setattr(module, "_manifest", lambda: pd.DataFrame([entry], ["toy/app-1"]))
-        monkeypatch.setattr(module, "_names", module._names.__wrapped__)  # without its cache
         monkeypatch.setattr(module, "BACK_OFF", 0.001)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("SDPKIT_DATA")

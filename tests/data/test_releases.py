@@ -136,8 +136,13 @@ def test_a_folder_stands_for_its_tables_in_the_order_of_versions(save):
         stack().assign(id=range(len(stack()))),
         stack().assign(name=stack()["name"].str[9:].astype(int)).rename(columns={"name": "id"}),
         stack().assign(name=stack()["name"].str[9:].astype(int)).rename(columns={"name": "file"}),
+        stack()
+        .drop(columns="version")
+        .assign(id=stack()["name"].str[9:].astype(int))
+        .drop(columns="name")
+        .set_index("id"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_stacked_table_keeps_its_names_and_says_so(table):
     data = load(table)
@@ -152,6 +157,12 @@ def test_a_column_of_kinds_or_authors_names_no_module():
     assert (
         load(table.astype({"author": str}).assign(author=lambda t: "u" + t["author"])).named_by
         is None
+    )
+
+
+def test_the_keys_of_joined_frames_name_no_module():
+    assert (
+        load(pd.concat([t.drop(columns="name") for t in RELEASES], keys=[*"abc"])).named_by is None
     )
 
 

@@ -118,11 +118,9 @@ def _header(name: Any) -> str:
 def _cells(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiub" and not isinstance(column.dtype, pd.SparseDtype):
         return column.astype(float) if column.dtype.kind == "f" else column
-    return (
-        column.fillna("").str.strip()
-        if column.dtype == "str"
-        else pd.Series([*map(_text, column)], dtype="str")
-    )
+    if column.dtype == "str":
+        return column.fillna("").str.strip()
+    return pd.Series([*map(_text, column)], dtype="str")
 
 
 def _text(value: Any) -> str:

@@ -86,10 +86,8 @@ def check_size(rows: int = 0, columns: int = 0, **others: int) -> None:
 
 def listed(items: Iterable[Any], most: int = 12) -> str:
     """Join the first few items with commas, and count the rest."""
-    items = list(items)
-    return ", ".join(map(str, items[:most])) + f" and {len(items) - most} more" * (
-        len(items) > most
-    )
+    texts = [*map(str, items)]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")
 
 
 def numbered(names: Iterable[str]) -> list[str]:
@@ -164,10 +162,8 @@ def from_rows(header: Header, rows: Iterable[Row], **about: Any) -> Table:
     shapes, parts = [], []
     while batch := list(islice(body, 1_000_000 // width)):
         texts = pa.array([text for _, text in batch], pa.large_string())
-        sizes = (
-            pc.count_substring(t, "\0").to_numpy() + 1 for t in (texts, pc.utf8_rtrim(texts, BLANK))
-        )
-        shapes.append([[line for line, _ in batch], *sizes])
+        marks = (pc.count_substring(each, "\0") for each in (texts, pc.utf8_rtrim(texts, BLANK)))
+        shapes.append([[line for line, _ in batch], *(count.to_numpy() + 1 for count in marks)])
         parts.append(_frame(texts, names))
     if not parts:
         raise DataError(NO_ROWS)
