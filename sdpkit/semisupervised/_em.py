@@ -3,11 +3,13 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from sdpkit._base import with_fields
 from sdpkit._settings.checks import check_choice, check_count, check_number
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import OddsLearner, Tally
 
 
+@with_fields
 class EMSemi(OddsLearner):
     """One Gaussian for each class, fitted to the labelled rows and those marked -1 by EM.
 
@@ -30,27 +32,18 @@ class EMSemi(OddsLearner):
     Attributes
     ----------
     scores_, transduction_, label_distributions_ : each fitted row's log odds, label and posteriors
-    priors_, means_, covariances_ : a row for each class, for the scaled metrics
+    priors_, means_, covariances_ : a row for the clean and the defective class, on scaled metrics
     log_likelihoods_ : ndarray of shape (n_iter_ + 1,)
         Of all the rows, at the start and after each round.
     n_iter_ : int
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        *,
-        covariance: str = "diagonal",
-        ridge: float = 0.5,
-        max_iter: int = 100,
-        tol: float = 1e-3,
-        scale: str | None = "log",
-    ) -> None:
-        self.covariance = covariance
-        self.ridge = ridge
-        self.max_iter = max_iter
-        self.tol = tol
-        self.scale = scale
+    covariance: str = "diagonal"
+    ridge: float = 0.5
+    max_iter: int = 100
+    tol: float = 1e-3
+    scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_choice("covariance", self.covariance, ["diagonal", "full"])
