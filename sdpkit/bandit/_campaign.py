@@ -64,7 +64,7 @@ class Campaign:
     ) -> None:
         predictions = pd.DataFrame(predictions)
         self._votes = as_flags(predictions, "predictions", 2)
-        self._modules = _positions(predictions.index, "module")
+        self._rows = dict(zip(_positions(predictions.index, "module"), self._votes, strict=True))
         self._arms = _positions(predictions.columns, "arm")
         if first_arm is not None and first_arm not in self._arms:
             raise UsageError(f"first_arm must be one of {list(self._arms)}, got {first_arm!r}")
@@ -78,8 +78,8 @@ class Campaign:
 
     def ask(self, module: str | int) -> Advice:
         """Return the advice for a module."""
-        if module not in self._modules:
-            hint = did_you_mean(str(module), map(str, self._modules))
+        if module not in self._rows:
+            hint = did_you_mean(str(module), map(str, self._rows))
             raise UsageError(f"There is no module {module!r}.{hint}")
         if module not in self._advice:
             # A stream per question, so that saved state needs no generator.
@@ -87,7 +87,7 @@ class Campaign:
             arm = list(self._arms)[rules.choose(self._state, self._rules, rng)]
             if self.first_arm is not None and not self._results:
                 arm = self.first_arm
-            self._advise(module, arm, rules.is_forced(self._state, self._rules, self._row(module)))
+            self._advise(module, arm, rules.is_forced(self._state, self._rules, self._rows[module]))
         return self._advice[module]
 
     def tell(self, module: str | int, *, defective: bool) -> None:
@@ -95,11 +95,14 @@ class Campaign:
         if module not in self._advice:
             raise UsageError(f"Ask about {module!r} before reporting its result.")
         if module in self._results:
-            raise UsageError(f"The result of {module!r} has already been reported.")
-        if pd.isna(defective) or defective not in (0, 1):
-            raise UsageError(f"defective must be True or False, got {defective!r}")
-        self._results[module] = bool(defective)
-        rules.update(self._state, self._row(module), bool(defective))
+            raise UsageError(f"The result of {module!r} has already been reported; use `correct`.")
+        self._record(module, defective)
+
+    def correct(self, module: str | int, *, defective: bool) -> None:
+        """Replace a result, as when a bug is reported late. Advice already given stands."""
+        if module not in self._results:
+            raise UsageError(f"{module!r} has no result to correct; report one with `tell`.")
+        self._record(module, defective)
 
     @property
     def tentative_auc(self) -> pd.Series:
@@ -122,7 +125,7 @@ class Campaign:
             "seed": self.seed,
             "first_arm": self.first_arm,
             "arms": list(self._arms),
-            "modules": list(self._modules),
+            "modules": list(self._rows),
             "predictions": self._votes.astype(int).tolist(),
             "advice": [[module, arm, forced] for module, _, arm, forced in self._advice.values()],
             "results": list(self._results.items()),
@@ -148,11 +151,16 @@ class Campaign:
             raise DataError(f"{path} is not a whole saved campaign: {error}") from error
         return self
 
-    def _row(self, module: str | int) -> np.ndarray:
-        return self._votes[self._modules[module]]
+    def _record(self, module: str | int, defective: bool) -> None:
+        if pd.isna(defective) or defective not in (0, 1):
+            raise UsageError(f"defective must be True or False, got {defective!r}")
+        if module in self._results:
+            rules.update(self._state, self._rows[module], self._results[module], -1)
+        self._results[module] = bool(defective)
+        rules.update(self._state, self._rows[module], bool(defective))
 
     def _advise(self, module: str | int, arm: str | int, forced: bool) -> None:
-        flagged = bool(forced or self._row(module)[self._arms[arm]])
+        flagged = bool(forced or self._rows[module][self._arms[arm]])
         self._advice[module] = Advice(module, flagged, arm, forced)
         rules.commit(self._state, self._arms[arm], forced)
 

@@ -76,12 +76,12 @@ def commit(state: np.ndarray, arm: int, forced: bool) -> None:
 
 
 @njit(cache=True, forceinline=True)
-def update(state: np.ndarray, votes: np.ndarray, found: bool) -> None:
-    """Score every arm, chosen or not, against one test result."""
+def update(state: np.ndarray, votes: np.ndarray, found: bool, times: int = 1) -> None:
+    """Score every arm, chosen or not, against one test result; `times=-1` takes that back."""
     column = FOUND if found else CLEAN
     for each in range(len(votes)):
-        state[each, column] += votes[each] == found
-    state[-1, column] += 1
+        state[each, column] += times * (votes[each] == found)
+    state[-1, column] += times
 
 
 @njit(cache=True, error_model="numpy")

@@ -156,6 +156,36 @@ def test_a_format_1_file_opens():
     assert campaign.ask("Parser") == ("Parser", False, "forest", False)
 
 
+@pytest.mark.parametrize("policy", POLICIES, ids=repr)
+def test_a_corrected_campaign_goes_on_as_if_the_result_had_been_right(release, policy, tmp_path):
+    votes, truth = release
+    right, late = Campaign(votes, policy), Campaign(votes, policy)
+    for campaign, results in [(right, truth), (late, np.logical_not(truth))]:
+        asked = [campaign.ask(module).module for module in votes.index[:12]]
+        for module, result in zip(asked, results, strict=False):
+            campaign.tell(module, defective=result)
+    assert not late.tentative_auc.equals(right.tentative_auc)
+    for module, result in [*zip(asked, truth, strict=False)] * 2:
+        late.correct(module, defective=result)
+    late.save(tmp_path / "campaign.json")
+    for campaign in (late, Campaign.load(tmp_path / "campaign.json")):
+        assert campaign.tentative_auc.equals(right.tentative_auc)
+        assert all(campaign.ask(module) == right.ask(module) for module in votes.index)
+        assert campaign.history.values.tolist()[:12] == right.history.values.tolist()[:12]
+
+
+def test_only_a_result_can_be_corrected_and_only_by_another(release):
+    campaign = Campaign(release[0])
+    campaign.ask("m0")
+    with pytest.raises(UsageError, match="no result to correct"):
+        campaign.correct("m0", defective=True)
+    campaign.tell("m0", defective=False)
+    before = campaign.tentative_auc
+    with pytest.raises(UsageError, match="True or False"):
+        campaign.correct("m0", defective="yes")
+    assert campaign.tentative_auc.equals(before)
+
+
 def test_a_damaged_or_newer_file_is_refused(release, tmp_path):
     Campaign(release[0]).save(file := tmp_path / "campaign.json")
     text = file.read_text()
