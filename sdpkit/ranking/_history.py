@@ -1,38 +1,63 @@
-"""What the previous release says about a module of the same name."""
+"""What the previous release says about the same modules, even if their package was renamed."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-# Log-odds for a unit of each signal.
-WEIGHTS = {"defective before": 0.4, "changed": 1.3, "defects in its package": 1.5}
+from sdpkit.ranking._weights import HISTORY
+
 PACKAGE_PRIOR = 5  # modules of average risk that each package is taken to hold besides its own
 
 
+@dataclass
 class History:
-    """A labelled release whose metrics `X` are indexed by module name."""
+    """A labelled release, with the names of its modules."""
 
-    def __init__(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        excess = pd.Series(y - y.mean(), X.index)
-        packages = excess.groupby(_packages(X.index))
-        self.packages = packages.sum() / (packages.size() + PACKAGE_PRIOR)
-        unique = ~X.index.duplicated(keep=False)
-        self.X, self.excess = X[unique], excess[unique]
+    X: np.ndarray
+    y: np.ndarray
+    names: pd.Index
 
     def find(self, names: pd.Index) -> np.ndarray:
-        """Return each name's row in this release, or -1 if it is new or repeated in either."""
-        return np.where(names.duplicated(keep=False), -1, self.X.index.get_indexer(names))
+        """Return each module's row in this release, or -1 if it is new or cannot be told apart.
+
+        A name that is not found is matched by its last parts, if only one module on each side
+        ends so: `lang3.text.Builder` finds `lang.text.Builder`.
+        """
+        rows, old, new = np.full(len(names), -1), self.names, names
+        for parts in (3, 2, 1, 0):
+            free = np.setdiff1d(np.flatnonzero(~old.duplicated(keep=False)), rows)
+            found = np.append(free, -1)[old[free].get_indexer(new)]
+            rows = np.where((rows < 0) & ~new.duplicated(keep=False), found, rows)
+            if not parts or rows.min() >= 0:
+                break
+            start = rf"(?s)^.*[./\\:]((?:[^./\\:]+[./\\:]+){{{parts - 1}}}[^./\\:]+)$"
+            old, new = (each.str.replace(start, r"\1", regex=True) for each in (old, new))
+        return rows
 
     def terms(self, X: np.ndarray, names: pd.Index) -> pd.DataFrame:
-        """Return the log-odds that each signal adds to each module. What is unknown adds 0."""
+        """Return the terms of `HISTORY` for a later release: all 0 if it shares no module."""
         rows = self.find(names)
-        known, (before, changed) = rows >= 0, np.zeros((2, len(rows)))
-        if known.any():
-            before[known] = self.excess.to_numpy()[rows[known]]
-            same = np.isclose(X[known], self.X.to_numpy()[rows[known]], atol=0, equal_nan=True)
-            changed[known] = same.mean() - same.mean(axis=1)
-        package = self.packages.reindex(_packages(names), fill_value=0.0)
-        signals = pd.DataFrame(np.c_[before, changed, package], columns=list(WEIGHTS))
-        return signals * list(WEIGHTS.values())
+        if not (known := rows >= 0).any():
+            return pd.DataFrame(0.0, range(len(X)), list(HISTORY))
+        changed = 1 - np.isclose(X, self.X[rows], atol=0, equal_nan=True).mean(axis=1)
+        same, before = known & (changed == 0), known * (self.y[rows] - self.y.mean())
+        # Where little changes and defects are rare, most of them are still there a release later.
+        lasting = same[known].mean() * (1 - self.y.mean()) ** 4
+        package = pd.factorize(_packages(names))[0]
+        nearby = np.bincount(package, before) / (np.bincount(package, known) + PACKAGE_PRIOR)
+        new = (~known & ~names.duplicated(keep=False)) - np.mean(~known)
+        terms = {
+            "defective before": before,
+            "changed": known * (changed - changed[known].mean()),
+            "unchanged": known * (same - same[known].mean()),
+            "defects in its package": nearby[package],
+            "new": new,
+            "defective before/lasting": before * lasting,
+            "defective before/unchanged and lasting": same * self.y[rows] * lasting,
+            "new/lasting": new * lasting,
+        }
+        return pd.DataFrame(terms)
 
 
 def module_names(X: object) -> pd.Index | None:

@@ -17,7 +17,7 @@ def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> str:
         extent += f", with {flagged['size'].sum() / total:.0%} of the lines"
     why = "within the budget" if unit else "clearly riskier than average"
     parts = [
-        [_printable(note) for note in ranking.attrs["notes"]],
+        [printable(note) for note in ranking.attrs["notes"]],
         [
             _table(ranking.head(top)),
             f"Flagged as {why}: {extent}.",
@@ -28,7 +28,7 @@ def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> str:
 
 
 def _table(rows: pd.DataFrame) -> str:
-    rows = map_text(rows, _printable)
+    rows = map_text(rows, printable)
     columns = {
         "rank": rows["rank"].astype(str),
         "module": rows["module"],
@@ -50,7 +50,7 @@ def _trust(trust: dict[str, Any], unit: str | None) -> list[str]:
         return [f"How far to trust it is unknown: {trust['basis']}."]
     table = pd.DataFrame(trust["measures"]).T
     lines = [
-        f"How far to trust it, from {_printable(trust['basis'])}:",
+        f"How far to trust it, from {printable(trust['basis'])}:",
         table.map(number, digits=2).to_string(),
     ]
     suffix = {None: "auc", "modules": "modules", "lines": "loc"}[unit]
@@ -58,7 +58,8 @@ def _trust(trust: dict[str, Any], unit: str | None) -> list[str]:
         others = table[name].drop("sdpkit")
         lead = table.loc["sdpkit", name] - others.max()
         verdict = "about as good as" if abs(lead) < 0.01 else "ahead of" if lead > 0 else "behind"
-        lines.append(f"On {name}, this order was {verdict} {others.idxmax()}.")
+        advice = "" if lead >= 0.01 else " That simple order would serve you as well."
+        lines.append(f"On {name}, this order was {verdict} {others.idxmax()}.{advice}")
     if trust["optimistic"]:
         lines.append(
             "This is optimistic: a later release is harder to predict. "
@@ -72,6 +73,6 @@ def _trust(trust: dict[str, Any], unit: str | None) -> list[str]:
     return lines
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Keep a name from breaking its line or steering the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

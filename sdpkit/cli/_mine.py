@@ -1,0 +1,76 @@
+"""The arguments and the handler of `sdpkit mine`, and what `sdpkit rank` shares with it."""
+
+import argparse
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import sdpkit
+from sdpkit._files import from_home, keep_copy, write_whole
+from sdpkit._jobs import store
+from sdpkit.errors import DataError, UsageError
+
+_WRITTEN = store.digest(b"the lists and tables that were written")
+
+
+def add_arguments(add: Any) -> None:
+    add("repository", metavar="REPO", help="a git repository, bare or not")
+    add("--out", type=from_home, required=True, metavar="DIR", help="the folder for the tables")
+    add("--months", type=int, metavar="N", help="between snapshots (default: 6)")
+    add("--tags", nargs="?", const="*", metavar="PATTERN", help="cut at tags, not by date")
+    add("--last", type=int, default=10, metavar="N", help="snapshots to take (default: 10)")
+    add_mining_flags(add)
+
+
+def add_mining_flags(add: Any) -> None:
+    add("--fix-pattern", metavar="REGEX", help="finds a repository's fixes by their messages")
+    add("--fix-commits", type=from_home, metavar="FILE", help="lists its fixes, a hash to a line")
+    add("--include", action="append", metavar="PATHS", help="take these files, such as 'tests/*'")
+    add("--exclude", action="append", metavar="PATHS", help="leave these files out")
+
+
+def mining_flags(options: argparse.Namespace) -> dict[str, Any]:
+    given = {name: vars(options)[name] for name in ("fix_pattern", "include", "exclude")}
+    if options.fix_commits:
+        lines = options.fix_commits.read_text("utf-8-sig", "replace").splitlines()
+        given["fix_commits"] = [line.split()[0] for line in lines if line.partition("#")[0].strip()]
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def mine(options: argparse.Namespace) -> None:
+    """Write a labelled table for each snapshot of a git repository."""
+    from sdpkit._output.text import to_csv
+    from sdpkit.ranking._terminal import printable
+
+    cuts = {name: vars(options)[name] for name in ("months", "tags", "last")}
+    tables, _, notes = sdpkit.mine(options.repository, **cuts, **mining_flags(options))
+    files = {}
+    for name, table in tables.items():
+        defective = (table["bugs"] > 0).sum()
+        usable = 2 <= defective <= len(table) - 2  # notebooks refuse the others
+        path = options.out / ("" if usable else "too-few-of-a-class") / f"{name}.csv"
+        files[path] = to_csv(table)
+        notes.append(f"{path}: {len(table):,} files, {defective:,} defective")
+    if not files:
+        raise DataError("The history is too short: a table needs a whole period after its snapshot.")
+    notes += write_keeping_edits(files, apart=True)
+    if others := sorted(path.name for path in options.out.glob("*.csv") if path not in files):
+        notes.append(f"Also in {options.out}, but not from this run: {', '.join(others)}")
+    print(*map(printable, notes), sep="\n")
+
+
+def write_keeping_edits(files: dict[Path, bytes], apart: bool = False) -> list[str]:
+    """Write files, and keep any that was edited: `apart` in a folder, lest it pass for a release."""
+    new, notes = {store.digest(content): b"" for content in files.values()}, []
+    written = store.read(_WRITTEN) | {store.digest(b""): b""}
+    for path in filter(Path.is_file, files):
+        if store.digest(path.read_bytes()) not in written | new:
+            kept = keep_copy(path)
+            if apart:
+                kept = kept.replace(Path(mkdtemp(prefix="edited-", dir=path.parent), path.name))
+            notes.append(f"{path} was edited, and is kept as {kept}")
+    write_whole(files)
+    with suppress(OSError):  # with no record, the next run keeps a copy
+        store.add(_WRITTEN, {key: b"" for key in new.keys() - written})
+    return notes

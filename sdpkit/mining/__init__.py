@@ -1,0 +1,5 @@
+"""Labelled tables of source files from a git repository."""
+
+from sdpkit.mining._snapshots import Mined, mine
+
+__all__ = ["Mined", "mine"]

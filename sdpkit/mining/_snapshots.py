@@ -1,0 +1,174 @@
+"""Cut a repository's history into snapshots, each labelled by the fixes that came next."""
+
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from sdpkit._files import from_home
+from sdpkit.data._versions import project_of, version_key
+from sdpkit.errors import DataError, UsageError
+from sdpkit.mining._git import Repository
+from sdpkit.mining._past import Past, sounds_like_a_fix, subject
+from sdpkit.mining._sources import Sources
+
+_CANDIDATE = re.compile(r"(?i)((?<![a-z])(rc|alpha|beta|dev|pre)|\d[-.]?[abm](?=\d))[-._\d]*$")
+
+
+class Mined(NamedTuple):
+    """Labelled `tables` by name, oldest first; the unlabelled `head`; `notes` on the reading."""
+
+    tables: dict[str, pd.DataFrame]
+    head: pd.DataFrame
+    notes: list[str]
+
+
+def mine(
+    repository: str | os.PathLike[str],
+    *,
+    months: int | None = None,
+    tags: str | None = None,
+    last: int = 10,
+    fix_pattern: str | None = None,
+    fix_commits: str | Sequence[str] | None = None,
+    include: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    n_jobs: int | None = -1,
+) -> Mined:
+    """Return a table of source files for each snapshot of a git repository.
+
+    Parameters
+    ----------
+    months : between snapshots; by default 6, or 3 or 1 where the history is short
+    tags : cut at the tags that match this pattern, such as "v*", and not by date
+    last : how many of the latest snapshots to take
+    fix_pattern : a regular expression that finds fixes by their messages, ignoring case
+    fix_commits : the hashes of the fixes
+    include, exclude : patterns of paths to take, or to leave out, whatever their names say
+    n_jobs : processes for lizard; with None, its metrics are left out
+    """
+    for name, value in {"months": months, "last": last}.items():
+        if value is not None and not (isinstance(value, int) and value >= 1):
+            raise UsageError(f"{name} must be a whole number from 1, got {value!r}.")
+    if months and tags:
+        raise UsageError("Cut the history by months or by tags, not both.")
+    with TemporaryDirectory(prefix="sdpkit-") as view:
+        try:
+            source = Repository(from_home(repository), Path(view), bool(tags))
+            sources = Sources(source, _listed(include), _listed(exclude))
+            if sources.metrics(source.head).empty:
+                raise DataError(
+                    "it has no source files in a known language, other than tests, documentation, "
+                    "and vendored or generated code. Name the files to take with --include."
+                )
+            cuts = [*(_by_tag(source, tags) if tags else _by_date(source, months)).items()]
+            fixes, notes = _fixes(source, fix_pattern, fix_commits)
+            past, tables = _replay(sources, fixes, [*cuts[-last - 1 :], ("", source.head)], n_jobs)
+            notes = [*_describe(source, tables[""], past), *notes]
+        except DataError as error:
+            raise DataError(f"Cannot read the repository {repository}: {error}") from None
+    if len(cuts) > last + 1:
+        notes.append(f"Snapshots: the latest {last} of {len(cuts) - 1}.")
+    head = tables.pop("")
+    return Mined(tables, head, notes)
+
+
+def _replay(
+    sources: Sources, fixes: set[str], cuts: list[tuple[str, str]], n_jobs: int | None
+) -> tuple[Past, dict[str, pd.DataFrame]]:
+    """Return the past of HEAD, which is the last cut, and the tables of those that have files."""
+    source, tables = sources.repository, {}
+    past, reached = Past(source.commits, sources.is_source, fixes), None
+    for place in tqdm(range(len(cuts)), "Snapshots", unit="", delay=2, leave=False):
+        if place == len(cuts) - 2:  # it only ends the period of the one before
+            continue
+        name, commit = cuts[place]
+        if reached and reached not in source.first_parents(commit):
+            past = Past(source.commits, sources.is_source, fixes)
+        past.advance(reached := commit)
+        if not (code := sources.metrics(commit, n_jobs if name else None)).empty:
+            tables[name] = code.join(past.metrics(code.index, source.commits[commit].time))
+            if name:
+                tables[name]["bugs"] = past.fixes_until(reached := cuts[place + 1][1], code.index)
+    return past, tables
+
+
+def _describe(source: Repository, head: pd.DataFrame, past: Past) -> list[str]:
+    fixes = list({own: None for _, own, *_, fix in past.changes if fix})
+    samples = [subject(source.commits[own]) for own in fixes[:: -(len(fixes) // 3 + 1)]]
+    others = sum(1 for _ in source.files(source.head)) - len(head)
+    return [
+        f"{source.name} at {source.head[:10]}: {len(source.commits):,} commits and {len(head):,} "
+        f"source files. Other files, such as tests and vendored code, left out: {others:,}.",
+        f"Commits that count as fixes: {len(fixes):,}. Messages are noisy evidence; if they "
+        "mislead here, give --fix-pattern or --fix-commits.",
+        *("  such as: " + re.sub(r"\S+@\S+\.\S+", "...", sample)[:90] for sample in samples),
+    ]
+
+
+def _listed(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _fixes(
+    source: Repository, pattern: str | None, hashes: str | Sequence[str] | None
+) -> tuple[set[str], list[str]]:
+    """Return the commits that are fixes, and a note if some that were listed are unknown."""
+    commits = source.commits
+    if pattern is None and hashes is None:
+        return {own for own, commit in commits.items() if sounds_like_a_fix(commit)}, []
+    try:
+        search = re.compile(pattern or "(?!)", re.IGNORECASE | re.MULTILINE).search
+    except re.error as error:
+        raise UsageError(f"The fix pattern is no regular expression: {error}.") from None
+    given = {each.lower() for each in _listed(hashes or ())}
+    for wrong in (each for each in given if not re.fullmatch("[0-9a-f]{7,64}", each)):
+        raise UsageError(f"A fix is named by 7 or more digits of its hash, got {wrong!r}.")
+    found = {own[:n]: own for n in set(map(len, given)) for own in commits if own[:n] in given}
+    if hashes is not None and not found:
+        raise DataError("none of the listed fixes is in its history.")
+    unknown = [f"Listed fixes that are not in this history: {len(given) - len(found):,}."]
+    fixes = {*found.values(), *(own for own in commits if search(commits[own].message))}
+    return fixes, unknown * (len(found) < len(given))
+
+
+def _by_date(source: Repository, months: int | None) -> dict[str, str]:
+    """Return the commit in force as each period of the calendar began, by the name of its table."""
+    line = source.first_parents(source.head)
+    # Sorted, so that a commit with a wrong clock shifts a cut by one commit at most.
+    times = np.sort([source.commits[own].time for own in line]).astype("datetime64[s]")
+    for step in [months] if months else [6, 3, 1]:
+        periods = times.astype("datetime64[M]").astype(int) // step
+        starts = ((periods + 1) * step).astype("datetime64[M]")
+        cuts = {f"{source.name}-{starts[i]}-01": line[i] for i in np.flatnonzero(np.diff(periods))}
+        if len(cuts) > 3:
+            break
+    return cuts
+
+
+def _by_tag(source: Repository, pattern: str) -> dict[str, str]:
+    """Return the first release at each point where releases leave HEAD's line of first parents."""
+    fork = {own: place for place, own in enumerate(source.first_parents(source.head))}
+    for own, commit in source.commits.items():
+        fork.setdefault(own, max((fork[parent] for parent in commit.parents), default=-1))
+    tags = [t for t in source.tags if fnmatchcase(t, pattern) and not _CANDIDATE.search(t)]
+    first = {fork[source.tags[t]]: t for t in sorted(tags, key=version_key, reverse=True)}
+    tags = [first[place] for place in sorted(first) if place >= 0]
+    if len(tags) < 2:
+        raise DataError(f"it needs two release tags that match {pattern!r}, and has {len(tags)}.")
+    names = [f"{source.name}-{re.sub(r'[^0-9A-Za-z.]+', '.', t)}" for t in map(_version, tags)]
+    projects = {project_of(Path(f"{name}.csv")) for name in names}
+    if len(projects) > 1 or names != sorted(set(names), key=version_key):
+        names = [f"{source.name}-{number}" for number in range(1, len(tags) + 1)]
+    return {name: source.tags[tag] for name, tag in zip(names, tags, strict=True)}
+
+
+def _version(tag: str) -> str:
+    return re.sub(r"^.*[-_/@](?=v?\d+[._]\d)", "", tag)

@@ -1,0 +1,96 @@
+"""Which files of a repository are its own source code, and their metrics."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+import lizard
+import pandas as pd
+from joblib import Parallel, delayed
+
+from sdpkit.mining._git import Repository
+
+LARGEST = 2**20  # bytes; a larger file is taken to be generated
+OTHER_LANGUAGES = (".clj", ".ex", ".hs", ".hxx", ".jl", ".mts", ".pyx")  # than lizard's
+CODE = ["code_lines", "tokens", "functions", "complexity", "max_complexity", "max_parameters"]
+_FOLDERS = re.compile(
+    r"(^|/)(\.[^/]*|t|specs?|e2e|testing|test[-_]?(data|utils?|suite)|_*(fixture|mock)s?_*"
+    r"|([^/]*[-_.]|unit|(?-i:[a-z]+(?=T)))?tests?_*|docs?|documentation|examples?|samples?|demos?"
+    r"|bench(es|marks?)?|_?vendor(ed)?|(third|3rd)[-_]?party|deps|extern(al)?|node_modules"
+    r"|site-packages|venv|pods|dist|_*generated_*)/",
+    re.IGNORECASE,
+)
+_PACKAGES = re.compile(r"(^|/)(src/main|com|org)/.*")  # com/example/demo is no example
+_NAMES = re.compile(
+    r"(^|/)(test[-_][^/]*|tests?|conftest)\.\w+$|\.(feature|gradle)$"
+    r"|([-_.](tests?|unittest|spec|min|pb|pb2|pb2_grpc|generated)|\.[Dd]esigner|[a-z]Tests?)\.\w+$"
+)
+_GENERATED = re.compile(
+    rb"(?im)^\W+(?:@generated|.*\bgenerated\b.*\bdo not (edit|modify)|do not (edit|modify).*generated"
+    rb"|(this (file|code) (is|was) )?(auto-?|automatically )generated\b)"
+)
+_IMPORTS = re.compile(rb"(?m)^[ \t]*(?:import|from|#[ \t]*include|using|use|require)\b")
+
+
+class Sources:
+    """Finds the source files of a commit, and measures each distinct content once."""
+
+    def __init__(self, repository: Repository, include: list[str], exclude: list[str]) -> None:
+        self.repository, self.include, self.exclude = repository, include, exclude
+        self.is_source = cache(self._is_source)
+        self._measured: dict[tuple[str, str, bool], dict[str, float]] = {}
+
+    def _is_source(self, path: str) -> bool:
+        if _matches(path, [*self.include, *self.exclude]):
+            return not _matches(path, self.exclude)
+        inside = path.removeprefix(self.repository.folder)
+        foreign = _FOLDERS.search(_PACKAGES.sub("/", inside)) or _NAMES.search(path)
+        return not foreign and bool(path.endswith(OTHER_LANGUAGES) or lizard.get_reader_for(path))
+
+    def metrics(self, commit: str, n_jobs: int | None = None) -> pd.DataFrame:
+        """Return a row for each source file of a commit. With `n_jobs`, lizard takes part."""
+        keys = {
+            path: (content, path.rpartition(".")[2], bool(n_jobs))
+            for path, content, size in self.repository.files(commit)
+            if size <= LARGEST and self.is_source(path)
+        }
+        new = {key: path for path, key in keys.items() if key not in self._measured}
+        contents = self.repository.contents([content for content, *_ in new])
+        work = zip(new.values(), contents, strict=True)
+        parallel = Parallel(n_jobs if len(new) > 50 else 1)
+        measured = parallel(delayed(_measure)(*each, bool(n_jobs)) for each in work)
+        self._measured.update(zip(new, measured, strict=True))
+        table = pd.DataFrame([self._measured[key] for key in keys.values()], list(keys))
+        if not keys:
+            return table
+        wanted = table.index.map(lambda path: _matches(path, self.include))
+        return table[~table.pop("generated") | wanted].rename_axis("path")
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    """Say whether a pattern fits the path or one of its folders. Either slash divides them."""
+    plain = (each.replace("\\", "/").removeprefix("./").rstrip("/") for each in patterns)
+    return any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in plain)
+
+
+def _measure(path: str, content: bytes, with_lizard: bool) -> dict[str, float]:
+    lines = sum(map(bool, map(bytes.strip, content.splitlines())))
+    minified = len(content) > 5000 + 200 * lines
+    generated = minified or bool(_GENERATED.search(content[:2000]))
+    facts = {"generated": generated, "loc": lines, "imports": len(_IMPORTS.findall(content))}
+    if not (with_lizard and lizard.get_reader_for(path)) or minified:
+        return facts
+    source = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    file = lizard.analyze_file.analyze_source_code(path, source)
+    branches = [function.cyclomatic_complexity for function in file.function_list]
+    parameters = max((function.parameter_count for function in file.function_list), default=0)
+    code = (
+        file.nloc,
+        file.token_count,
+        len(branches),
+        sum(branches),
+        max([0, *branches]),
+        parameters,
+    )
+    return facts | dict(zip(CODE, code, strict=True))
