@@ -11,6 +11,7 @@ from typing import Any
 import sdpkit
 from sdpkit._files import discard, from_home, kit_folder, notebooks, write_whole
 from sdpkit._settings import parameters
+from sdpkit.cli import _mine as mine
 from sdpkit.cli import _rank as rank
 from sdpkit.cli._plan import check_data, find_notebooks, plan
 from sdpkit.cli._reading import add_flags, read_flags
@@ -73,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-label", action="store_true", help="the table has no bug data")
     add_flags(add)
     rank.add_arguments(command(rank.rank))
+    mine.add_arguments(command(mine.mine))
     add = command(_init)
     add("folder", type=from_home, metavar="DIR")
     command(_new)("name", metavar="NAME")

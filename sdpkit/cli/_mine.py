@@ -53,7 +53,9 @@ def mine(options: argparse.Namespace) -> None:
         files[path] = to_csv(table)
         notes.append(f"{path}: {len(table):,} files, {defective:,} defective")
     if not files:
-        raise DataError("The history is too short: a table needs a whole period after its snapshot.")
+        raise DataError(
+            "The history is too short: a table needs a whole period after its snapshot."
+        )
     notes += write_keeping_edits(files, apart=True)
     if others := sorted(path.name for path in options.out.glob("*.csv") if path not in files):
         notes.append(f"Also in {options.out}, but not from this run: {', '.join(others)}")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ RENAME_LIMIT = 5000  # files of one commit among which git looks for inexact ren
 _TARGET = (
     "%(if)%(*objecttype)%(then)%(*objecttype) %(*objectname)%(else)%(objecttype) %(objectname)"
 )
+progress = partial(tqdm, unit="", delay=2, mininterval=1, leave=False)
 
 
 class Commit(NamedTuple):
@@ -50,12 +52,9 @@ def text(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
 
 
-def in_batches(items: Sequence[str], size: int, unit: str) -> Iterator[Sequence[str]]:
-    """Yield some items at a time, with a progress bar once that has taken two seconds."""
-    with tqdm(total=len(items), desc=f"Reading {unit}", unit="", delay=2, leave=False) as bar:
-        for start in range(0, len(items), size):
-            yield (batch := items[start : start + size])
-            bar.update(len(batch))
+def in_batches(items: Sequence[str], size: int, what: str) -> Iterator[Sequence[str]]:
+    for start in progress(range(0, len(items), size), desc=f"Reading {what}", unit_scale=size):
+        yield items[start : start + size]
 
 
 class Repository:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from sdpkit._files import from_home
 from sdpkit.data._versions import project_of, version_key
 from sdpkit.errors import DataError, UsageError
-from sdpkit.mining._git import Repository
+from sdpkit.mining._git import Repository, progress
 from sdpkit.mining._past import Past, sounds_like_a_fix, subject
 from sdpkit.mining._sources import Sources
 
@@ -68,14 +67,12 @@ def mine(
                     "it has no source files in a known language, other than tests, documentation, "
                     "and vendored or generated code. Name the files to take with --include."
                 )
-            cuts = [*(_by_tag(source, tags) if tags else _by_date(source, months)).items()]
+            cuts = _by_tag(source, tags, last) if tags else _by_date(source, months)
             fixes, notes = _fixes(source, fix_pattern, fix_commits)
             past, tables = _replay(sources, fixes, [*cuts[-last - 1 :], ("", source.head)], n_jobs)
             notes = [*_describe(source, tables[""], past), *notes]
         except DataError as error:
             raise DataError(f"Cannot read the repository {repository}: {error}") from None
-    if len(cuts) > last + 1:
-        notes.append(f"Snapshots: the latest {last} of {len(cuts) - 1}.")
     head = tables.pop("")
     return Mined(tables, head, notes)
 
@@ -85,18 +82,15 @@ def _replay(
 ) -> tuple[Past, dict[str, pd.DataFrame]]:
     """Return the past of HEAD, which is the last cut, and the tables of those that have files."""
     source, tables = sources.repository, {}
-    past, reached = Past(source.commits, sources.is_source, fixes), None
-    for place in tqdm(range(len(cuts)), "Snapshots", unit="", delay=2, leave=False):
-        if place == len(cuts) - 2:  # it only ends the period of the one before
-            continue
-        name, commit = cuts[place]
-        if reached and reached not in source.first_parents(commit):
+    for place, (name, commit) in enumerate(progress(cuts, desc="Snapshots")):
+        if not place or cuts[place - 1][1] not in source.first_parents(commit):
             past = Past(source.commits, sources.is_source, fixes)
-        past.advance(reached := commit)
-        if not (code := sources.metrics(commit, n_jobs if name else None)).empty:
+        past.advance(commit)
+        jobs = n_jobs if name else None  # the cut before HEAD only ends a period
+        if place != len(cuts) - 2 and len(code := sources.metrics(commit, jobs)):
             tables[name] = code.join(past.metrics(code.index, source.commits[commit].time))
             if name:
-                tables[name]["bugs"] = past.fixes_until(reached := cuts[place + 1][1], code.index)
+                tables[name]["bugs"] = past.fixes_until(cuts[place + 1][1], code.index)
     return past, tables
 
 
@@ -139,7 +133,7 @@ def _fixes(
     return fixes, unknown * (len(found) < len(given))
 
 
-def _by_date(source: Repository, months: int | None) -> dict[str, str]:
+def _by_date(source: Repository, months: int | None) -> list[tuple[str, str]]:
     """Return the commit in force as each period of the calendar began, by the name of its table."""
     line = source.first_parents(source.head)
     # Sorted, so that a commit with a wrong clock shifts a cut by one commit at most.
@@ -147,28 +141,27 @@ def _by_date(source: Repository, months: int | None) -> dict[str, str]:
     for step in [months] if months else [6, 3, 1]:
         periods = times.astype("datetime64[M]").astype(int) // step
         starts = ((periods + 1) * step).astype("datetime64[M]")
-        cuts = {f"{source.name}-{starts[i]}-01": line[i] for i in np.flatnonzero(np.diff(periods))}
+        cuts = [
+            (f"{source.name}-{starts[i]}-01", line[i]) for i in np.flatnonzero(np.diff(periods))
+        ]
         if len(cuts) > 3:
             break
     return cuts
 
 
-def _by_tag(source: Repository, pattern: str) -> dict[str, str]:
+def _by_tag(source: Repository, pattern: str, last: int) -> list[tuple[str, str]]:
     """Return the first release at each point where releases leave HEAD's line of first parents."""
     fork = {own: place for place, own in enumerate(source.first_parents(source.head))}
     for own, commit in source.commits.items():
         fork.setdefault(own, max((fork[parent] for parent in commit.parents), default=-1))
     tags = [t for t in source.tags if fnmatchcase(t, pattern) and not _CANDIDATE.search(t)]
     first = {fork[source.tags[t]]: t for t in sorted(tags, key=version_key, reverse=True)}
-    tags = [first[place] for place in sorted(first) if place >= 0]
+    tags = [first[place] for place in sorted(first) if place >= 0][-last - 1 :]
     if len(tags) < 2:
         raise DataError(f"it needs two release tags that match {pattern!r}, and has {len(tags)}.")
-    names = [f"{source.name}-{re.sub(r'[^0-9A-Za-z.]+', '.', t)}" for t in map(_version, tags)]
+    versions = (re.sub(r"\W", ".", re.sub(r"^.*[-_/@](?=v?\d+[._]\d)", "", t)) for t in tags)
+    names = [f"{source.name}-{version}" for version in versions]
     projects = {project_of(Path(f"{name}.csv")) for name in names}
     if len(projects) > 1 or names != sorted(set(names), key=version_key):
-        names = [f"{source.name}-{number}" for number in range(1, len(tags) + 1)]
-    return {name: source.tags[tag] for name, tag in zip(names, tags, strict=True)}
-
-
-def _version(tag: str) -> str:
-    return re.sub(r"^.*[-_/@](?=v?\d+[._]\d)", "", tag)
+        names = [f"{source.name}-{fork[source.tags[tag]] + 1}" for tag in tags]
+    return [(name, source.tags[tag]) for name, tag in zip(names, tags, strict=True)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
+from pathlib import PurePosixPath
 
 import lizard
 import pandas as pd
@@ -13,7 +14,7 @@ from sdpkit.mining._git import Repository
 
 LARGEST = 2**20  # bytes; a larger file is taken to be generated
 OTHER_LANGUAGES = (".clj", ".ex", ".hs", ".hxx", ".jl", ".mts", ".pyx")  # than lizard's
-CODE = ["code_lines", "tokens", "functions", "complexity", "max_complexity", "max_parameters"]
+_reader = cache(lizard.get_reader_for)
 _FOLDERS = re.compile(
     r"(^|/)(\.[^/]*|t|specs?|e2e|testing|test[-_]?(data|utils?|suite)|_*(fixture|mock)s?_*"
     r"|([^/]*[-_.]|unit|(?-i:[a-z]+(?=T)))?tests?_*|docs?|documentation|examples?|samples?|demos?"
@@ -24,7 +25,7 @@ _FOLDERS = re.compile(
 _PACKAGES = re.compile(r"(^|/)(src/main|com|org)/.*")  # com/example/demo is no example
 _NAMES = re.compile(
     r"(^|/)(test[-_][^/]*|tests?|conftest)\.\w+$|\.(feature|gradle)$"
-    r"|([-_.](tests?|unittest|spec|min|pb|pb2|pb2_grpc|generated)|\.[Dd]esigner|[a-z]Tests?)\.\w+$"
+    r"|([-_.](tests?|unittest|spec|min|pb|pb2|pb2_grpc|generated)|\.[Dd]esigner|\wTests?)\.\w+$"
 )
 _GENERATED = re.compile(
     rb"(?im)^\W+(?:@generated|.*\bgenerated\b.*\bdo not (edit|modify)|do not (edit|modify).*generated"
@@ -46,20 +47,19 @@ class Sources:
             return not _matches(path, self.exclude)
         inside = path.removeprefix(self.repository.folder)
         foreign = _FOLDERS.search(_PACKAGES.sub("/", inside)) or _NAMES.search(path)
-        return not foreign and bool(path.endswith(OTHER_LANGUAGES) or lizard.get_reader_for(path))
+        return not foreign and bool(path.endswith(OTHER_LANGUAGES) or _reader(_kind(path)))
 
     def metrics(self, commit: str, n_jobs: int | None = None) -> pd.DataFrame:
         """Return a row for each source file of a commit. With `n_jobs`, lizard takes part."""
         keys = {
-            path: (content, path.rpartition(".")[2], bool(n_jobs))
+            path: (content, _kind(path), bool(n_jobs))
             for path, content, size in self.repository.files(commit)
             if size <= LARGEST and self.is_source(path)
         }
-        new = {key: path for path, key in keys.items() if key not in self._measured}
-        contents = self.repository.contents([content for content, *_ in new])
-        work = zip(new.values(), contents, strict=True)
-        parallel = Parallel(n_jobs if len(new) > 50 else 1)
-        measured = parallel(delayed(_measure)(*each, bool(n_jobs)) for each in work)
+        new = list(set(keys.values()) - self._measured.keys())
+        work = zip(self.repository.contents([key[0] for key in new]), new, strict=True)
+        parallel = Parallel(n_jobs if n_jobs and len(new) > 50 else 1)
+        measured = parallel(delayed(_measure)(content, *key[1:]) for content, key in work)
         self._measured.update(zip(new, measured, strict=True))
         table = pd.DataFrame([self._measured[key] for key in keys.values()], list(keys))
         if not keys:
@@ -74,23 +74,19 @@ def _matches(path: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in plain)
 
 
-def _measure(path: str, content: bytes, with_lizard: bool) -> dict[str, float]:
+def _kind(path: str) -> str:
+    return "file" + PurePosixPath(path).suffix
+
+
+def _measure(content: bytes, kind: str, with_lizard: bool) -> dict[str, float]:
     lines = sum(map(bool, map(bytes.strip, content.splitlines())))
     minified = len(content) > 5000 + 200 * lines
     generated = minified or bool(_GENERATED.search(content[:2000]))
     facts = {"generated": generated, "loc": lines, "imports": len(_IMPORTS.findall(content))}
-    if not (with_lizard and lizard.get_reader_for(path)) or minified:
+    if not (with_lizard and _reader(kind)) or minified:
         return facts
     source = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    file = lizard.analyze_file.analyze_source_code(path, source)
+    file = lizard.analyze_file.analyze_source_code(kind, source)
     branches = [function.cyclomatic_complexity for function in file.function_list]
-    parameters = max((function.parameter_count for function in file.function_list), default=0)
-    code = (
-        file.nloc,
-        file.token_count,
-        len(branches),
-        sum(branches),
-        max([0, *branches]),
-        parameters,
-    )
-    return facts | dict(zip(CODE, code, strict=True))
+    facts |= {"code_lines": file.nloc, "tokens": file.token_count, "functions": len(branches)}
+    return facts | {"complexity": sum(branches), "max_complexity": max(branches, default=0)}

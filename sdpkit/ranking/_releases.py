@@ -48,7 +48,9 @@ def assess_releases(
         saving = per_line(np.ones(len(X)), X[size])
         gains[size] += np.log(saving / np.median(saving))
     # A frame's empty rows and totals are not ranked, but still count as positions in it.
-    left_out = given.left_out if isinstance(sources[-1] if new is None else new, pd.DataFrame) else ()
+    left_out = (
+        given.left_out if isinstance(sources[-1] if new is None else new, pd.DataFrame) else ()
+    )
     rows = np.setdiff1d(np.arange(len(X) + len(left_out)) + 1, left_out)
     unnamed = isinstance(X.index, pd.RangeIndex)
     modules = {
@@ -112,7 +114,9 @@ def fit_releases(model: RiskRanker, releases: list[Dataset]) -> RiskRanker:
     return clone(model).fit(pd.concat([each.X for each in releases]), _labels(releases), numbers)
 
 
-def _trials(model: RiskRanker, old: list[Dataset], size: str | None) -> tuple[list[Trial], str, bool]:
+def _trials(
+    model: RiskRanker, old: list[Dataset], size: str | None
+) -> tuple[list[Trial], str, bool]:
     """Predict the latest releases from those before them, or else cross-validate one."""
     trials = []
     usable = [i for i in range(1, len(old)) if np.ptp(_labels(old[:i])) and np.ptp(old[i].y)]
@@ -137,7 +141,12 @@ def _trials(model: RiskRanker, old: list[Dataset], size: str | None) -> tuple[li
 
 def _reasons(gains: pd.DataFrame, X: pd.DataFrame) -> list[str]:
     """Return in words what raises each module's score most."""
-    values, middle, names, gain = X.to_numpy(), X.median().to_numpy(), list(gains), gains.to_numpy(copy=True)
+    values, middle, names, gain = (
+        X.to_numpy(),
+        X.median().to_numpy(),
+        list(gains),
+        gains.to_numpy(copy=True),
+    )
     gain[:, : X.shape[1]][np.isnan(values)] = 0
 
     def word(row: int, term: int) -> str:

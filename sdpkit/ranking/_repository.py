@@ -67,7 +67,8 @@ def _reasons(file: Any, gain: Any) -> str:
     recent = f"{changes} by {_count(file.recent_authors, 'author')} in the last year"
     facts = {
         f"{fixes} in {recent}" if file.recent_fixes else recent: file.recent_changes,
-        _count(file.fixes_before - file.recent_fixes, "older fix", "es"): gain.past_fixes_faded > 0.1,
+        _count(file.fixes_before - file.recent_fixes, "older fix", "es"): gain.past_fixes_faded
+        > 0.1,
         _count(file.loc, "line"): True,
         _count(file.imports, "import"): gain.imports > 0.3,
         "changes with busy files": gain.partner_activity > 0.4,

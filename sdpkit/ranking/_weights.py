@@ -52,7 +52,10 @@ def learn(
     start = pd.Series(prior)
     gaps, shares = [np.empty((0, len(start)))], [np.empty(0)]
     for place, (terms, y) in enumerate(releases):
-        sides, rng = [terms[start.index].to_numpy()[y == c] for c in (1, 0)], np.random.default_rng(0)
+        sides, rng = (
+            [terms[start.index].to_numpy()[y == c] for c in (1, 0)],
+            np.random.default_rng(0),
+        )
         if rarer := min(EVIDENCE, *map(len, sides)):
             gaps.append(rng.choice(sides[0], PAIRS) - rng.choice(sides[1], PAIRS))
             shares.append(np.full(PAIRS, (worth[place] if worth else rarer) / PAIRS))

@@ -77,10 +77,12 @@ class RiskRanker(BinaryClassifier):
         linear = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000).fit(ranks, y)
         self.coef_ = bulk(ranks, metrics, self.size_metric_)
         large = ranks @ self.coef_  # is risky, unless the labels say otherwise by 3 standard errors
-        self.coef_ *= np.where((y - y.mean()) @ large < -3 * y.std() * (large**2).sum() ** 0.5, -1, 1)
+        self.coef_ *= np.where(
+            (y - y.mean()) @ large < -3 * y.std() * (large**2).sum() ** 0.5, -1, 1
+        )
         self.coef_["linear"] = linear.coef_[0]
 
-        self.history_, self.weights_ = None, pd.Series(METRICS | HISTORY)
+        self.history_, self.steps_ = None, []
         if names is not None:
             past = [(History(X[r], y[r], names[r]), large["size"][r]) for r in parts[-STEPS - 1 :]]
             self.history_ = past[-1][0]
@@ -88,7 +90,7 @@ class RiskRanker(BinaryClassifier):
                 (old.terms(new.X, new.names).assign(metrics=size.to_numpy()), new.y)
                 for (old, _), (new, size) in pairwise(past)
             ]
-            self.weights_.update(learn(HISTORY | {"metrics": 0.8}, FIRMNESS, self.steps_))
+        self.weights_ = adapted(METRICS | HISTORY, self.steps_)
         return self
 
     def terms(self, X: Any) -> pd.DataFrame:
@@ -134,9 +136,18 @@ class RiskRanker(BinaryClassifier):
         return tags
 
 
+def adapted(prior: Any, steps: list[tuple[pd.DataFrame, np.ndarray]]) -> pd.Series:
+    """Move the weights of history by a project's own steps, in which size stands for all metrics."""
+    weights = pd.Series(prior, copy=True)
+    weights.update(learn({**weights[list(HISTORY)], "metrics": 0.8}, FIRMNESS, steps))
+    return weights
+
+
 def size_among(metrics: list[Any], named: str | None) -> str | None:
     if named not in (None, *metrics):
-        raise DataError(f"No metric is named {named!r}.{did_you_mean(str(named), map(str, metrics))}")
+        raise DataError(
+            f"No metric is named {named!r}.{did_you_mean(str(named), map(str, metrics))}"
+        )
     return named or find_size(map(str, metrics))
 
 
