@@ -21,4 +21,6 @@ def __getattr__(name: str) -> Any:
     homes = {"load": "data", "mine": "mining", "rank": "ranking", "compare": "study"}
     if module := homes.get(name):
         return getattr(import_module(f"sdpkit.{module}"), name)
+    if name == "data":
+        return import_module("sdpkit.data")
     raise AttributeError(f"module 'sdpkit' has no attribute {name!r}")
