@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdpkit.data._columns import is_history, listed
+from sdpkit.data._columns import is_history
 from sdpkit.data._dataset import Dataset
 from sdpkit.data._labels import chance
+from sdpkit.data._readers.table import listed
 from sdpkit.errors import DataError
 
 CHANCE = 1e-3  # that any metric of a table looks like a copy of the label by luck
@@ -53,7 +54,7 @@ def give_aways(data: Dataset) -> str:
                 luck = 2 * luck if min(sizes) >= FEW else 1
             elif telling < len(values) and is_history(str(name)):
                 luck = max(luck, RECURRENCE**telling)
-            if luck * X.shape[1] < CHANCE and name not in data.kept:
+            if luck * X.shape[1] < CHANCE and str(name).lower() not in map(str.lower, data.kept):
                 found[name] = (
                     f"{name!r} (its {kind} tell {telling} of the {len(values)} defective rows "
                     "from every clean one)"

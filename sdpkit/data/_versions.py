@@ -1,18 +1,15 @@
-"""Read a project's name, and the order of its releases, from the names of files."""
+"""Read a release's project and its place in time from its name."""
 
 import re
 from pathlib import Path
 
-_STAGE = "rc|alpha|beta|a|b|m|dev|pre|post|final|ga|snapshot|incubating"
+from sdpkit.data._readers import unpacked
+
 _VERSION = (
-    r"((v|r|ver|rel|version|release)[-_. ]?)?\d+([-_.t]\d+)*"
-    rf"([-_.+]?({_STAGE}|q)[-_.]?\d*)*([-_+]g?[0-9a-f]{{7,40}})?"
+    r"((v|r|ver|rel|version|release|sprint)[-_. ]?)?\d+([-_.tq]+\d+)*"
+    r"([-_.+]?(rc|alpha|beta|a|b|m|dev|pre|final|ga|snapshot|incubating)[-_.]?\d*)*"
+    r"([-_+]g?[0-9a-f]{7,40})?"
 )
-
-
-def stem(path: Path) -> str:
-    """Return a file's name less its extension, and less that of its compression."""
-    return Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", path.name)).stem
 
 
 def project_of(path: Path) -> str:
@@ -21,8 +18,8 @@ def project_of(path: Path) -> str:
     >>> [project_of(Path(f)) for f in ["log4j-1.0rc1.csv", "kc1.arff", "shop/v2.csv"]]
     ['log4j', 'kc1', 'shop']
     """
-    name = re.sub(rf"(?i)(^|[-_. @]+|(?<=[a-z])(?=\d+\.\d)){_VERSION}$", "", stem(path))
-    return name or path.absolute().parent.name or stem(path)
+    name = re.sub(rf"(?i)(^|[-_. @]+|(?<=[a-z])(?=\d+\.\d)){_VERSION}$", "", unpacked(path).stem)
+    return name or path.resolve().parent.name
 
 
 def version_key(name: str) -> list[tuple[int, int | str]]:
@@ -33,3 +30,9 @@ def version_key(name: str) -> list[tuple[int, int | str]]:
     """
     parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<![a-z])v(?=\d)", "", name.lower()))
     return [*((2, int(part)) if part.isdecimal() else (0, part) for part in parts), (1, "")]
+
+
+def in_order(names: list[str]) -> list[str]:
+    """Sort versions, and dates that start with the year. Any other names keep their order."""
+    pattern = rf"(?i)(?!\d\d?\D\d\d?\D\d{{4}})(\D*[-_ ])?{_VERSION}"
+    return sorted(names, key=version_key) if all(re.fullmatch(pattern, n) for n in names) else names
