@@ -1,6 +1,7 @@
 """The arguments and the handler of `sdpkit mine`, and what `sdpkit rank` shares with it."""
 
 import argparse
+import re
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
@@ -9,7 +10,7 @@ from typing import Any
 import sdpkit
 from sdpkit._files import from_home, keep_copy, write_whole
 from sdpkit._jobs import store
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError
 
 _WRITTEN = store.digest(b"the lists and tables that were written")
 
@@ -33,8 +34,8 @@ def add_mining_flags(add: Any) -> None:
 def mining_flags(options: argparse.Namespace) -> dict[str, Any]:
     given = {name: vars(options)[name] for name in ("fix_pattern", "include", "exclude")}
     if options.fix_commits:
-        lines = options.fix_commits.read_text("utf-8-sig", "replace").splitlines()
-        given["fix_commits"] = [line.split()[0] for line in lines if line.partition("#")[0].strip()]
+        listed = options.fix_commits.read_text("utf-8-sig", "replace")
+        given["fix_commits"] = re.findall(r'(?im)^[ "]*([0-9a-f]+)\b', listed)
     return {name: value for name, value in given.items() if value is not None}
 
 
@@ -53,9 +54,7 @@ def mine(options: argparse.Namespace) -> None:
         files[path] = to_csv(table)
         notes.append(f"{path}: {len(table):,} files, {defective:,} defective")
     if not files:
-        raise DataError(
-            "The history is too short: a table needs a whole period after its snapshot."
-        )
+        raise DataError("The history is too short: a snapshot needs a whole period after it.")
     notes += write_keeping_edits(files, apart=True)
     if others := sorted(path.name for path in options.out.glob("*.csv") if path not in files):
         notes.append(f"Also in {options.out}, but not from this run: {', '.join(others)}")
@@ -63,16 +62,16 @@ def mine(options: argparse.Namespace) -> None:
 
 
 def write_keeping_edits(files: dict[Path, bytes], apart: bool = False) -> list[str]:
-    """Write files, and keep any that was edited: `apart` in a folder, lest it pass for a release."""
-    new, notes = {store.digest(content): b"" for content in files.values()}, []
-    written = store.read(_WRITTEN) | {store.digest(b""): b""}
+    """Write files, and keep any that was edited: `apart`, lest it pass for a release."""
+    new, notes = dict.fromkeys(map(store.digest, files.values()), b""), []
+    written = store.read(_WRITTEN) | new
     for path in filter(Path.is_file, files):
-        if store.digest(path.read_bytes()) not in written | new:
+        if path.stat().st_size and store.digest(path.read_bytes()) not in written:
             kept = keep_copy(path)
             if apart:
                 kept = kept.replace(Path(mkdtemp(prefix="edited-", dir=path.parent), path.name))
             notes.append(f"{path} was edited, and is kept as {kept}")
     write_whole(files)
     with suppress(OSError):  # with no record, the next run keeps a copy
-        store.add(_WRITTEN, {key: b"" for key in new.keys() - written})
+        store.add(_WRITTEN, new)
     return notes

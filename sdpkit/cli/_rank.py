@@ -12,6 +12,7 @@ from sdpkit.cli._reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 
 HEADER = b"module,rank,score,flagged,size,cumulative_size,reasons,row\n"
+OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".arff", ".tsv", ".json")
 
 
 def add_arguments(add: Any) -> None:
@@ -30,47 +31,30 @@ def add_arguments(add: Any) -> None:
 
 def rank(options: argparse.Namespace) -> None:
     """List a repository's files, or a new release's modules, in the order to test them."""
-    read, (*old, new) = read_flags(options) | mining_flags(options), options.sources
-    if options.top < 1:
-        raise UsageError(f"--top must be at least 1, got {options.top}.")
-    if options.out:
-        _check_out(options.out, options.sources)
-
     from sdpkit._output.text import to_csv
+    from sdpkit._settings.checks import check_count
     from sdpkit.ranking._terminal import summary
 
-    ranking = sdpkit.rank(
-        old or new,
-        new if old else None,
-        modules=options.modules,
-        lines=options.lines,
-        size_metric=options.size_metric,
-        history=not options.no_history,
-        seed=options.seed,
-        **read,
-    )
+    read, (*old, new) = read_flags(options) | mining_flags(options), options.sources
+    check_count("--top", options.top)
+    if options.out:
+        _check_out(options.out)
+    read |= {name: vars(options)[name] for name in ("modules", "lines", "size_metric", "seed")}
+    ranking = sdpkit.rank(old or new, new if old else None, history=not options.no_history, **read)
     ending = ["For the whole list, add --out."]
     if options.out:
         files = {options.out: to_csv(ranking.assign(row=ranking.index + 1), index=False)}
         ending = [*write_keeping_edits(files), f"The whole list: {options.out}"]
     unit = "modules" if options.modules else "lines" if options.lines else None
-    print(summary(ranking, options.top, unit), "", *ending, sep="\n")
+    print(*summary(ranking, options.top, unit), "", *ending, sep="\n")
 
 
-def _check_out(out: Path, sources: list[str]) -> None:
+def _check_out(out: Path) -> None:
     """Let the list replace only an earlier list, and not one to which columns were added."""
-    if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".arff", ".tsv", ".json"):
+    if out.suffix.lower() in OTHER_FORMATS or out.is_dir():
         raise UsageError(f"The list is written as CSV, so it cannot be named {out}.")
-    if not out.exists():
-        return
-    if any(path.exists() and path.samefile(out) for path in map(from_home, sources)):
-        raise UsageError(f"{out} is an input, so the list cannot be written to it.")
     if out.is_file():
         with out.open("rb") as file:
-            saved = re.findall(rb"[a-z_]+", file.readline(1000))  # as a spreadsheet may save it
-            if b",".join(saved) + b"\n" == HEADER or not file.tell():
-                return
-    raise UsageError(
-        f"{out} exists and is not an earlier list with the same columns. "
-        "Remove it, or choose another name."
-    )
+            words = re.sub(rb"[^a-z_]+", b" ", file.readline(1000).lower()).split()  # however saved
+            if file.tell() and words != HEADER.strip().split(b","):
+                raise UsageError(f"{out} is not an earlier list with the same columns; rename it.")

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
@@ -16,9 +15,8 @@ from tqdm import tqdm
 from sdpkit.errors import DataError
 
 RENAME_LIMIT = 5000  # files of one commit among which git looks for inexact renames
-_TARGET = (
-    "%(if)%(*objecttype)%(then)%(*objecttype) %(*objectname)%(else)%(objecttype) %(objectname)"
-)
+HUGE = 2**20  # bytes; a larger file is taken to be generated
+text = partial(bytes.decode, errors="backslashreplace")
 progress = partial(tqdm, unit="", delay=2, mininterval=1, leave=False)
 
 
@@ -34,9 +32,7 @@ class Commit(NamedTuple):
 def git(folder: Path, *arguments: str, given: Iterable[str] = (), alone: bool = True) -> bytes:
     """Return git's output for the lines `given`. `alone` keeps the user's configuration out."""
     unwanted = "GIT_|XDG_CONFIG_HOME" if alone else "GIT_(?!CONFIG_|CEILING)"
-    environment = {
-        name: value for name, value in os.environ.items() if not re.match(unwanted, name)
-    }
+    environment = {k: value for k, value in os.environ.items() if not re.match(unwanted, k)}
     environment |= {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone would fetch what it lacks
     if alone:
         environment |= {"HOME": str(folder), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
@@ -46,10 +42,6 @@ def git(folder: Path, *arguments: str, given: Iterable[str] = (), alone: bool = 
     if done.returncode:
         raise DataError(f"git says: {' '.join(text(done.stderr).removeprefix('fatal:').split())}")
     return done.stdout
-
-
-def text(raw: bytes) -> str:
-    return raw.decode(errors="backslashreplace")
 
 
 def in_batches(items: Sequence[str], size: int, what: str) -> Iterator[Sequence[str]]:
@@ -78,8 +70,9 @@ class Repository:
         home = (path / ask("rev-parse", "--git-common-dir")).resolve()
         self.name = (home.parent if home.name == ".git" else home).name.removesuffix(".git")
         self.folder = ask("rev-parse", "--show-prefix")  # such as "src/", or "" for the whole
-        listed = ask("for-each-ref", f"--format={_TARGET}%(end) %(refname:strip=2)", "refs/tags")
-        self.tags = {tag: c for c, tag in re.findall(r"(?m)^commit (\w+) (.*)", listed) if tags}
+        form = "--format=%(*objectname) %(objectname) %(refname:strip=2)"
+        listed = ask("for-each-ref", form, "refs/tags").splitlines() if tags else []
+        self.tags = {line.split()[-1]: line.split()[0] for line in listed}
 
         kind = ask("rev-parse", "--show-object-format")
         git(view, "init", "--bare", "--template=", f"--object-format={kind}")
@@ -117,13 +110,11 @@ class Repository:
                     (own, *parents), changes = family.split(), []
                     yield own, Commit(parents, int(time or 0), author, written, message, changes)
 
-    def files(self, commit: str) -> Iterator[tuple[str, str, int]]:
-        """Yield the path, hash and bytes of each regular file. An absent one counts as huge."""
-        for entry in text(git(self.view, "ls-tree", "-r", "-l", "-z", commit)).split("\0")[:-1]:
-            facts, _, path = entry.partition("\t")
-            mode, _, content, size = facts.split()
-            if mode.startswith("100") and path.startswith(self.folder):
-                yield path, content, sys.maxsize if content in self.absent else int(size)
+    def files(self, commit: str) -> dict[str, str]:
+        """Return the hash of each regular file that is at hand and not huge, by its path."""
+        listed = text(git(self.view, "ls-tree", "-r", "-l", "-z", commit))
+        entries = re.findall(r"(?:^|\0)100\d+ blob (\w+) +(\d+)\t([^\0]*)", listed)
+        return {p: own for own, size, p in entries if int(size) <= HUGE and own not in self.absent}
 
     def contents(self, hashes: Sequence[str]) -> Iterator[bytes]:
         for batch in in_batches(hashes, 200, "files"):

@@ -96,38 +96,31 @@ class Past:
         """Return the history of files that exist at the commit reached, whose time is `now`."""
         files = pd.Index([self._numbers.get(path, -1) for path in paths])
         log = pd.DataFrame(self.changes, columns=["file", "commit", "time", "author", "fix"])
-        log = log.astype({"file": int, "time": float, "fix": int})
-        days = (now - log["time"]).clip(0) / DAY
-        recent, by_author = days <= YEAR, days.groupby([log["file"], log["author"]]).min()
+        log = log.astype({"file": int, "time": float, "fix": bool})
+        log = log.assign(days=(now - log["time"]).clip(0) / DAY).set_index("file")
+        days, fix = log["days"], log["fix"]
+        by_author = log.groupby(["file", "author"])["days"].min().droplevel("author")
 
         def total(values: pd.Series) -> pd.Series:
-            owners = values.index.get_level_values(0) if values.index.nlevels > 1 else log["file"]
-            return values.groupby(owners).sum().reindex(files, fill_value=0)
+            return values.groupby("file").sum().reindex(files, fill_value=0)
 
-        table = pd.DataFrame(
-            {
-                "changes_before": total(days >= 0),
-                "fixes_before": total(log["fix"]),
-                "authors_before": total(by_author >= 0),
-                "recent_changes": total(recent),
-                "recent_fixes": total(recent * log["fix"]),
-                "recent_authors": total(by_author <= YEAR),
-                "past_changes_faded": total(0.5 ** (days / YEAR)),
-                "past_fixes_faded": total(0.5 ** (days / 3 / YEAR) * log["fix"]),
-                "past_authors_faded": total(0.5 ** (by_author / 3 / YEAR)),
-                "age_days": (now - pd.Series(self._born).reindex(files)).clip(0).fillna(0) // DAY,
-            }
+        table = pd.DataFrame(index=files)
+        kinds = {"changes": (days, 1), "fixes": (days[fix], 3), "authors": (by_author, 3)}
+        for kind, (ages, half_life) in kinds.items():
+            table[f"{kind}_before"] = total(ages >= 0)
+            table[f"recent_{kind}"] = total(ages <= YEAR)
+            table[f"past_{kind}_faded"] = total(0.5 ** (ages / half_life / YEAR))
+        table["age_days"] = (now - pd.Series(self._born).reindex(files)).clip(0).fillna(0) // DAY
+        table["idle_days"] = np.fmin(
+            days.groupby("file").min().reindex(files) // 1, table["age_days"]
         )
-        idle = days.groupby(log["file"]).min().reindex(files) // 1
-        table["idle_days"] = np.where(idle.isna(), table["age_days"], idle)
         # How busy, against the average file, the other files of its commits are.
         busy = np.log(table["past_changes_faded"] + 0.2).groupby(level=0).first()
-        own, commits = log["file"].map(busy - busy.mean()), log["commit"]
-        others = own.groupby(commits).transform
+        own = (busy - busy.mean()).reindex(log.index)
+        others = own.groupby(log["commit"].to_numpy()).transform
         weight = 0.5 ** (days / 2 / YEAR) / others("size")
-        partners = total(weight * (others("sum") - own)) / (
-            total(weight * (others("count") - 1)) + 0.5
-        )
+        company = total(weight * (others("count") - 1)) + 0.5
+        partners = total(weight * (others("sum") - own)) / company
         return table.assign(partner_activity=np.exp(partners)).set_axis(paths).round(4)
 
     def fixes_until(self, tip: str, paths: pd.Index) -> list[int]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdpkit._files import from_home
+from sdpkit._settings.checks import check_count
 from sdpkit.data._versions import project_of, version_key
 from sdpkit.errors import DataError, UsageError
 from sdpkit.mining._git import Repository, progress
@@ -43,19 +44,11 @@ def mine(
 ) -> Mined:
     """Return a table of source files for each snapshot of a git repository.
 
-    Parameters
-    ----------
-    months : between snapshots; by default 6, or 3 or 1 where the history is short
-    tags : cut at the tags that match this pattern, such as "v*", and not by date
-    last : how many of the latest snapshots to take
-    fix_pattern : a regular expression that finds fixes by their messages, ignoring case
-    fix_commits : the hashes of the fixes
-    include, exclude : patterns of paths to take, or to leave out, whatever their names say
-    n_jobs : processes for lizard; with None, its metrics are left out
+    The options are those of `sdpkit mine` in docs/repositories.md, with `fix_commits` as a list of
+    hashes. `n_jobs` processes run lizard; with None, its metrics are left out.
     """
-    for name, value in {"months": months, "last": last}.items():
-        if value is not None and not (isinstance(value, int) and value >= 1):
-            raise UsageError(f"{name} must be a whole number from 1, got {value!r}.")
+    check_count("months", months, also=[None])
+    check_count("last", last)
     if months and tags:
         raise UsageError("Cut the history by months or by tags, not both.")
     with TemporaryDirectory(prefix="sdpkit-") as view:
@@ -63,18 +56,14 @@ def mine(
             source = Repository(from_home(repository), Path(view), bool(tags))
             sources = Sources(source, _listed(include), _listed(exclude))
             if sources.metrics(source.head).empty:
-                raise DataError(
-                    "it has no source files in a known language, other than tests, documentation, "
-                    "and vendored or generated code. Name the files to take with --include."
-                )
+                raise DataError("it has no source files but tests and the like; see --include.")
             cuts = _by_tag(source, tags, last) if tags else _by_date(source, months)
             fixes, notes = _fixes(source, fix_pattern, fix_commits)
             past, tables = _replay(sources, fixes, [*cuts[-last - 1 :], ("", source.head)], n_jobs)
             notes = [*_describe(source, tables[""], past), *notes]
         except DataError as error:
             raise DataError(f"Cannot read the repository {repository}: {error}") from None
-    head = tables.pop("")
-    return Mined(tables, head, notes)
+    return Mined(tables, tables.pop(""), notes)
 
 
 def _replay(
@@ -97,7 +86,7 @@ def _replay(
 def _describe(source: Repository, head: pd.DataFrame, past: Past) -> list[str]:
     fixes = list({own: None for _, own, *_, fix in past.changes if fix})
     samples = [subject(source.commits[own]) for own in fixes[:: -(len(fixes) // 3 + 1)]]
-    others = sum(1 for _ in source.files(source.head)) - len(head)
+    others = len(source.files(source.head)) - len(head)
     return [
         f"{source.name} at {source.head[:10]}: {len(source.commits):,} commits and {len(head):,} "
         f"source files. Other files, such as tests and vendored code, left out: {others:,}.",
@@ -111,9 +100,7 @@ def _listed(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _fixes(
-    source: Repository, pattern: str | None, hashes: str | Sequence[str] | None
-) -> tuple[set[str], list[str]]:
+def _fixes(source: Repository, pattern: str | None, hashes: Any) -> tuple[set[str], list[str]]:
     """Return the commits that are fixes, and a note if some that were listed are unknown."""
     commits = source.commits
     if pattern is None and hashes is None:
@@ -123,11 +110,10 @@ def _fixes(
     except re.error as error:
         raise UsageError(f"The fix pattern is no regular expression: {error}.") from None
     given = {each.lower() for each in _listed(hashes or ())}
-    for wrong in (each for each in given if not re.fullmatch("[0-9a-f]{7,64}", each)):
-        raise UsageError(f"A fix is named by 7 or more digits of its hash, got {wrong!r}.")
-    found = {own[:n]: own for n in set(map(len, given)) for own in commits if own[:n] in given}
+    lengths = {len(each) for each in given if len(each) >= 7}
+    found = {own[:n]: own for n in lengths for own in commits if own[:n] in given}
     if hashes is not None and not found:
-        raise DataError("none of the listed fixes is in its history.")
+        raise DataError("none of the listed fixes is 7 or more digits of a hash in its history.")
     unknown = [f"Listed fixes that are not in this history: {len(given) - len(found):,}."]
     fixes = {*found.values(), *(own for own in commits if search(commits[own].message))}
     return fixes, unknown * (len(found) < len(given))
@@ -155,7 +141,7 @@ def _by_tag(source: Repository, pattern: str, last: int) -> list[tuple[str, str]
     for own, commit in source.commits.items():
         fork.setdefault(own, max((fork[parent] for parent in commit.parents), default=-1))
     tags = [t for t in source.tags if fnmatchcase(t, pattern) and not _CANDIDATE.search(t)]
-    first = {fork[source.tags[t]]: t for t in sorted(tags, key=version_key, reverse=True)}
+    first = {fork.get(source.tags[t], -1): t for t in sorted(tags, key=version_key, reverse=True)}
     tags = [first[place] for place in sorted(first) if place >= 0][-last - 1 :]
     if len(tags) < 2:
         raise DataError(f"it needs two release tags that match {pattern!r}, and has {len(tags)}.")

@@ -1,7 +1,6 @@
 """Which files of a repository are its own source code, and their metrics."""
 
 import re
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import PurePosixPath
@@ -12,7 +11,6 @@ from joblib import Parallel, delayed
 
 from sdpkit.mining._git import Repository
 
-LARGEST = 2**20  # bytes; a larger file is taken to be generated
 OTHER_LANGUAGES = (".clj", ".ex", ".hs", ".hxx", ".jl", ".mts", ".pyx")  # than lizard's
 _reader = cache(lizard.get_reader_for)
 _FOLDERS = re.compile(
@@ -28,7 +26,7 @@ _NAMES = re.compile(
     r"|([-_.](tests?|unittest|spec|min|pb|pb2|pb2_grpc|generated)|\.[Dd]esigner|\wTests?)\.\w+$"
 )
 _GENERATED = re.compile(
-    rb"(?im)^\W+(?:@generated|.*\bgenerated\b.*\bdo not (edit|modify)|do not (edit|modify).*generated"
+    rb"(?im)^\W+(?:@generated|.*\bgenerated\b.*\bdo not (edit|modify)|do not edit.*generated"
     rb"|(this (file|code) (is|was) )?(auto-?|automatically )generated\b)"
 )
 _IMPORTS = re.compile(rb"(?m)^[ \t]*(?:import|from|#[ \t]*include|using|use|require)\b")
@@ -51,24 +49,20 @@ class Sources:
 
     def metrics(self, commit: str, n_jobs: int | None = None) -> pd.DataFrame:
         """Return a row for each source file of a commit. With `n_jobs`, lizard takes part."""
-        keys = {
-            path: (content, _kind(path), bool(n_jobs))
-            for path, content, size in self.repository.files(commit)
-            if size <= LARGEST and self.is_source(path)
-        }
-        new = list(set(keys.values()) - self._measured.keys())
+        files = self.repository.files(commit)
+        paths = [p for p in files if p.startswith(self.repository.folder) and self.is_source(p)]
+        keys = [(files[path], _kind(path), bool(n_jobs)) for path in paths]
+        new = list(set(keys) - self._measured.keys())
         work = zip(self.repository.contents([key[0] for key in new]), new, strict=True)
         parallel = Parallel(n_jobs if n_jobs and len(new) > 50 else 1)
         measured = parallel(delayed(_measure)(content, *key[1:]) for content, key in work)
         self._measured.update(zip(new, measured, strict=True))
-        table = pd.DataFrame([self._measured[key] for key in keys.values()], list(keys))
-        if not keys:
-            return table
-        wanted = table.index.map(lambda path: _matches(path, self.include))
-        return table[~table.pop("generated") | wanted].rename_axis("path")
+        rows = {path: self._measured[key] for path, key in zip(paths, keys, strict=True)}
+        rows = {p: r for p, r in rows.items() if not r["generated"] or _matches(p, self.include)}
+        return pd.DataFrame.from_dict(rows, "index").iloc[:, 1:].rename_axis("path")
 
 
-def _matches(path: str, patterns: Sequence[str]) -> bool:
+def _matches(path: str, patterns: list[str]) -> bool:
     """Say whether a pattern fits the path or one of its folders. Either slash divides them."""
     plain = (each.replace("\\", "/").removeprefix("./").rstrip("/") for each in patterns)
     return any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in plain)

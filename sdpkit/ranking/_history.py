@@ -1,6 +1,6 @@
 """What the previous release says about the same modules, even if their package was renamed."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,10 @@ import pandas as pd
 from sdpkit.ranking._weights import HISTORY
 
 PACKAGE_PRIOR = 5  # modules of average risk that each package is taken to hold besides its own
+_LAST_PART = r"[/\\][^/\\]*$|(^|[.:])[^./\\:]*$"  # of a path, or else of a dotted name
 
 
-@dataclass
-class History:
+class History(NamedTuple):
     """A labelled release, with the names of its modules."""
 
     X: np.ndarray
@@ -44,20 +44,13 @@ class History:
         same, before = known & (changed == 0), known * (self.y[rows] - self.y.mean())
         # Where little changes and defects are rare, most of them are still there a release later.
         lasting = same[known].mean() * (1 - self.y.mean()) ** 4
-        package = pd.factorize(_packages(names))[0]
+        package = pd.factorize(names.str.replace(_LAST_PART, "", regex=True))[0]
         nearby = np.bincount(package, before) / (np.bincount(package, known) + PACKAGE_PRIOR)
         new = (~known & ~names.duplicated(keep=False)) - np.mean(~known)
-        terms = {
-            "defective before": before,
-            "changed": known * (changed - changed[known].mean()),
-            "unchanged": known * (same - same[known].mean()),
-            "defects in its package": nearby[package],
-            "new": new,
-            "defective before/lasting": before * lasting,
-            "defective before/unchanged and lasting": same * self.y[rows] * lasting,
-            "new/lasting": new * lasting,
-        }
-        return pd.DataFrame(terms)
+        changed, unchanged = (known * (each - each[known].mean()) for each in (changed, same))
+        terms = [before, changed, unchanged, new, nearby[package]]
+        terms += [lasting * each for each in (new, before, same * self.y[rows])]
+        return pd.DataFrame(dict(zip(HISTORY, terms, strict=True)))
 
 
 def module_names(X: object) -> pd.Index | None:
@@ -66,12 +59,3 @@ def module_names(X: object) -> pd.Index | None:
         return None
     names = X.index.fillna("").astype(str)
     return None if names.str.fullmatch(r"\d*").all() else names
-
-
-def _packages(names: pd.Index) -> pd.Index:
-    """Return the folder of a path, or else what comes before the last dot or colon.
-
-    >>> list(_packages(pd.Index(["org.ant.Main", "src/io/read.c", "io::File", "Main"])))
-    ['org.ant', 'src/io', 'io:', '']
-    """
-    return names.str.replace(r"[/\\][^/\\]*$|(^|[.:])[^./\\:]*$", "", regex=True)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, takewhile
+from os.path import realpath
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from sklearn.base import clone
 
 from sdpkit._settings.options import check_read, options_by_source
 from sdpkit.data import Dataset, Source, check_labels, expand, load, load_like, nearly_separating
+from sdpkit.data._sources import FRAME
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation import StratifiedFolds, Together
 from sdpkit.evaluation.effort import can_cost, line_costs, per_line
 from sdpkit.ranking._history import module_names
-from sdpkit.ranking._trust import Assessment, Trial
-from sdpkit.ranking._weights import CUTOFF, UNLABELLED, USUAL_RATE
+from sdpkit.ranking._trust import Assessment, Trial, listed
+from sdpkit.ranking._weights import UNLABELLED, USUAL_RATE
 from sdpkit.ranking.model import RiskRanker, bulk, percentiles, size_among
 
 RELEASES, FOLDS = 3, 3  # that the trust figure predicts
@@ -32,10 +34,7 @@ def assess_releases(
     X = given.X.sort_index(axis=1)
     size = size_among(list(X), model.size_metric)
     if by_lines and not size:
-        raise DataError(
-            "A budget in lines needs a size, and no metric is named like one. "
-            "Name it with --size-metric, or size_metric= in Python."
-        )
+        raise DataError("A budget in lines needs a size; name it with --size-metric.")
     if old:
         model = fit_releases(model, old)
         risk, gains, rate = model.risk(X), model.explain(X), model.rate_
@@ -48,30 +47,24 @@ def assess_releases(
         saving = per_line(np.ones(len(X)), X[size])
         gains[size] += np.log(saving / np.median(saving))
     # A frame's empty rows and totals are not ranked, but still count as positions in it.
-    left_out = (
-        given.left_out if isinstance(sources[-1] if new is None else new, pd.DataFrame) else ()
-    )
+    left_out = given.left_out if given.source == FRAME else ()
     rows = np.setdiff1d(np.arange(len(X) + len(left_out)) + 1, left_out)
-    unnamed = isinstance(X.index, pd.RangeIndex)
-    modules = {
-        "module": [f"row {row}" for row in rows] if unnamed else X.index.astype(str),
-        "score": risk,
-        "flagged": logit(risk) > logit(rate) + CUTOFF,
-        "size": line_costs(X[size]) if size else np.nan,
-        "reasons": _reasons(gains, X),
-    }
-    notes = list(_notes(model, old, given, size))
-    return Assessment(pd.DataFrame(modules, rows - 1), notes, *_trials(model, old, size))
+    names = pd.Index(rows).map("row {}".format) if isinstance(X.index, pd.RangeIndex) else X.index
+    sizes = line_costs(X[size]) if size else np.nan
+    modules = listed(names.astype(str), risk, rate, sizes, _reasons(gains, X)).set_axis(rows - 1)
+    return Assessment(modules, [*_notes(model, old, given, size)], *_trials(model, old, size))
 
 
 def _load(sources: list[Source], new: Source | None, read: Any) -> tuple[list[Dataset], Dataset]:
     """Return the labelled rows of each earlier release, and the new, all read like the latest."""
-    if not sources:
+    if not (tables := expand(sources, **read)):
         raise UsageError("Give at least one release.")
-    tables = expand([*sources, *([] if new is None else [new])], **read)
+    if new is not None:  # a folder of earlier releases may hold it too, and later ones
+        own = realpath(str(new)) if len(tables) > len(sources) else None
+        tables = [*takewhile(lambda each: realpath(str(each)) != own, tables), new]
     *options, for_new = options_by_source(tables, read)
     unread = [*for_new.get("drop", []), *filter(None, [for_new.get("label")])]
-    for_new |= {"label": False, "drop": unread}
+    for_new |= {"label": False, "drop": unread, "split": None}
     if not options:
         return [], load(tables[0], **for_new)
     latest, releases = load(tables[-2], **options[-1]), []
@@ -84,13 +77,12 @@ def _load(sources: list[Source], new: Source | None, read: Any) -> tuple[list[Da
     for first, second in combinations(releases, 2):
         if first.sha256 == second.sha256:
             raise DataError(f"{first.source} and {second.source} hold the same data; give it once.")
-    clean, defective = np.bincount(_labels(releases), minlength=2)
-    if not (clean and defective):
-        raise DataError(
-            f"Cannot learn from {', '.join(release.source for release in releases)}: "
-            f"{defective} modules are defective and {clean} clean."
-        )
-    return releases, load_like(tables[-1], latest, **for_new)
+    if not np.ptp(y := _labels(releases)):
+        raise DataError(f"Cannot learn: {y.sum()} modules are defective and {sum(y == 0)} clean.")
+    given = load_like(tables[-1], latest, **for_new)
+    if len(sources) == 1 and new is None and given.project != latest.project:
+        raise DataError(f"{sources[0]} holds several projects. Also name the release to test.")
+    return releases, given
 
 
 def _sorted(data: Dataset) -> Dataset:
@@ -114,17 +106,15 @@ def fit_releases(model: RiskRanker, releases: list[Dataset]) -> RiskRanker:
     return clone(model).fit(pd.concat([each.X for each in releases]), _labels(releases), numbers)
 
 
-def _trials(
-    model: RiskRanker, old: list[Dataset], size: str | None
-) -> tuple[list[Trial], str, bool]:
+def _trials(model: RiskRanker, old: list[Dataset], size: str | None) -> tuple[Any, str, bool]:
     """Predict the latest releases from those before them, or else cross-validate one."""
-    trials = []
+    trials: list[Trial] = []
     usable = [i for i in range(1, len(old)) if np.ptp(_labels(old[:i])) and np.ptp(old[i].y)]
     for i in usable[-RELEASES:]:
         X, fitted, rivals = old[i].X, fit_releases(model, old[:i]), {}
         if "defective before" in (terms := fitted.terms(X)):
             rivals["defective before"] = 9 * (terms["defective before"] > 0) + expit(terms["size"])
-        trials.append(Trial(old[i].y.to_numpy(), fitted.risk(X), _sizes(X, size), rivals))
+        trials.append((old[i].y.to_numpy(), fitted.risk(X), _sizes(X, size), rivals))
     if trials:
         names = ", ".join(old[i].source for i in usable[-RELEASES:])
         return trials, f"predicting {names} from what came before", False
@@ -134,19 +124,15 @@ def _trials(
             for train, test in Together(splitter).split(X, y):
                 # A module's neighbours in the same release are not its history.
                 fitted = clone(model).set_params(history=False).fit(X.iloc[train], y[train])
-                trials.append(Trial(y[test], fitted.risk(X.iloc[test]), _sizes(X, size)[test], {}))
+                trials.append((y[test], fitted.risk(X.iloc[test]), _sizes(X, size)[test], {}))
             return trials, f"{len(trials)}-fold cross-validation on {release.source}", True
     return [], "no labelled release has 2 distinct defective and 2 clean modules", True
 
 
 def _reasons(gains: pd.DataFrame, X: pd.DataFrame) -> list[str]:
     """Return in words what raises each module's score most."""
-    values, middle, names, gain = (
-        X.to_numpy(),
-        X.median().to_numpy(),
-        list(gains),
-        gains.to_numpy(copy=True),
-    )
+    values, middle = X.to_numpy(), X.median().to_numpy()
+    names, gain = list(gains), gains.to_numpy(copy=True)
     gain[:, : X.shape[1]][np.isnan(values)] = 0
 
     def word(row: int, term: int) -> str:
@@ -166,8 +152,8 @@ def _reasons(gains: pd.DataFrame, X: pd.DataFrame) -> list[str]:
 
 def _notes(model: RiskRanker, old: list[Dataset], new: Dataset, size: str | None) -> Iterator[str]:
     latest, names, in_order = (old or [new])[-1], module_names(new.X), _sorted(new).X
-    if not old:
-        yield "With no earlier release, the order rests on weights learnt from other projects."
+    untaught = " With no earlier release, the order rests on weights learnt from other projects."
+    yield f"Ranking {new.source}.{untaught * (not old)}"
     for each in old:
         counts = f"{len(each.y):,} modules, {each.y.sum():,} defective"
         yield f"Learnt from {each.source}: {counts} by {each.label!r}."

@@ -1,5 +1,6 @@
 """What `sdpkit rank` prints: the top of the list, and how far to trust it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -9,68 +10,37 @@ from sdpkit._output.text import map_text, number
 FEW = 10  # modules of a class, below which an estimate is called rough
 
 
-def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> str:
+def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> Iterator[str]:
     """Describe a result of `rank`, whose budget was in `unit`, showing its first `top` rows."""
-    flagged = ranking[ranking["flagged"]]
-    extent = f"{len(flagged):,} of {len(ranking):,} modules"
-    if total := ranking["size"].sum():
-        extent += f", with {flagged['size'].sum() / total:.0%} of the lines"
+    yield from [*map(printable, ranking.attrs["notes"]), ""]
+    rows = map_text(ranking.head(top), printable).set_index("rank").rename_axis(None)
+    rows = rows.rename(columns={"cumulative_size": "total size"}).drop(columns="size")
+    reasons = ["reasons", *rows.pop("reasons")]
+    formats = {"score": "{:#.3g}".format, "total size": "{:,.10g}".format}
+    table = rows.dropna(axis=1).set_index("module", append=True).rename_axis([None, None])
+    yield from map("{}  {}".format, table.to_string(formatters=formats).split("\n"), reasons)
+    flagged, total = ranking[ranking["flagged"]], ranking["size"].sum()
+    extent = f", with {flagged['size'].sum() / total:.0%} of the lines" if total else ""
     why = "within the budget" if unit else "clearly riskier than average"
-    parts = [
-        [printable(note) for note in ranking.attrs["notes"]],
-        [
-            _table(ranking.head(top)),
-            f"Flagged as {why}: {extent}.",
-        ],
-        _trust(ranking.attrs["trust"], unit),
-    ]
-    return "\n\n".join("\n".join(part) for part in parts)
+    yield f"Flagged as {why}: {len(flagged):,} of {len(ranking):,} modules{extent}.\n"
+    yield from _trust(ranking.attrs["trust"], unit)
 
 
-def _table(rows: pd.DataFrame) -> str:
-    rows = map_text(rows, printable)
-    columns = {
-        "rank": rows["rank"].astype(str),
-        "module": rows["module"],
-        "score": rows["score"].map("{:#.3g}".format),
-        "flag": rows["flagged"].map({True: "yes", False: "no"}),
-        "total size": rows["cumulative_size"].dropna().map("{:,.10g}".format),
-        "reasons": rows["reasons"],
-    }
-    padded = []
-    for head, cells in columns.items():
-        if len(cells):
-            texts, pad = [head, *cells], str.ljust if head in ("module", "reasons") else str.rjust
-            padded.append([pad(text, max(map(len, texts))) for text in texts])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
-
-
-def _trust(trust: dict[str, Any], unit: str | None) -> list[str]:
-    if not trust["measures"]:
-        return [f"How far to trust it is unknown: {trust['basis']}."]
-    table = pd.DataFrame(trust["measures"]).T
-    lines = [
-        f"How far to trust it, from {printable(trust['basis'])}:",
-        table.map(number, digits=2).to_string(),
-    ]
-    suffix = {None: "auc", "modules": "modules", "lines": "loc"}[unit]
-    for name in table.columns[table.columns.str.endswith(suffix)]:
-        others = table[name].drop("sdpkit")
-        lead = table.loc["sdpkit", name] - others.max()
-        verdict = "about as good as" if abs(lead) < 0.01 else "ahead of" if lead > 0 else "behind"
-        advice = "" if lead >= 0.01 else " That simple order would serve you as well."
-        lines.append(f"On {name}, this order was {verdict} {others.idxmax()}.{advice}")
+def _trust(trust: dict[str, Any], unit: str | None) -> Iterator[str]:
+    if (table := pd.DataFrame(trust["measures"]).T).empty:
+        yield f"How far to trust it is unknown: {trust['basis']}."
+        return
+    yield f"How far to trust it, from {printable(trust['basis'])}:"
+    yield table.map(number, digits=2).to_string()
+    scores = table.filter(regex=f"{unit or 'auc'}$".replace("lines", "loc")).iloc[:, 0]
+    lead = scores["sdpkit"] - scores[best := scores.drop("sdpkit").idxmax()]
+    verdict = "about as good as" if abs(lead) < 0.01 else "ahead of" if lead > 0 else "behind"
+    advice = "" if lead >= 0.01 else " That simple order would serve you as well."
+    yield f"On {scores.name}, this order was {verdict} {best}.{advice}"
     if trust["optimistic"]:
-        lines.append(
-            "This is optimistic: a later release is harder to predict. "
-            "Give two earlier releases for a fairer estimate."
-        )
-    if min(trust["defective"], trust["clean"]) < FEW:
-        lines.append(
-            f"It is rough: it rests on {trust['defective']:,} defective and "
-            f"{trust['clean']:,} clean modules."
-        )
-    return lines
+        yield "This is optimistic: a later release is harder to predict. Give two earlier ones."
+    if min(counts := (trust["defective"], trust["clean"])) < FEW:
+        yield "It is rough: it rests on {:,} defective and {:,} clean modules.".format(*counts)
 
 
 def printable(text: str) -> str:

@@ -4,22 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from sdpkit.evaluation import measure
 from sdpkit.evaluation.effort import can_cost, effort_measures, line_costs, per_line
+from sdpkit.ranking._weights import CUTOFF
 
-
-class Trial(NamedTuple):
-    actual: np.ndarray
-    risk: np.ndarray
-    size: np.ndarray  # all NaN if there is none
-    rivals: dict[str, Any]  # the scores of simple orders, other than those by size
+# The labels, the risk, the sizes (all NaN if there are none), and other simple orders' scores.
+Trial = tuple[Any, Any, Any, dict[str, Any]]
 
 
 class Assessment(NamedTuple):
-    """The `modules` to list, with `module`, `score`, `flagged`, `size` and `reasons`."""
-
-    modules: pd.DataFrame
+    modules: pd.DataFrame  # from `listed`
     notes: list[str]
     trials: list[Trial]
     basis: str  # what the trials were, or why there are none
@@ -32,10 +28,16 @@ class Assessment(NamedTuple):
         return {
             "basis": self.basis,
             "optimistic": self.optimistic,
-            "defective": sum(int(np.sum(trial.actual == 1)) for trial in self.trials),
-            "clean": sum(int(np.sum(trial.actual == 0)) for trial in self.trials),
+            "defective": sum(int(np.sum(trial[0] == 1)) for trial in self.trials),
+            "clean": sum(int(np.sum(trial[0] == 0)) for trial in self.trials),
             "measures": means.to_dict(),
         }
+
+
+def listed(names: Any, risk: np.ndarray, rate: float, size: Any, reasons: Any) -> pd.DataFrame:
+    flagged = logit(risk) > logit(rate) + CUTOFF
+    columns = {"score": risk, "flagged": flagged, "size": size * 1.0, "reasons": reasons}
+    return pd.DataFrame({"module": names, **columns})
 
 
 def _measures(trial: Trial, by_lines: bool, share: float) -> dict[str, dict[str, float]]:

@@ -1,64 +1,40 @@
-"""The log-odds that a unit of each term adds to a score, and how labels move them.
+"""The log-odds that a unit of each term adds, as benchmarks/rank_weights.py learns them."""
 
-benchmarks/rank_weights.py learns these numbers; docs/rank.md says from what.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
-METRICS = {"size": 0.3, "common factor": 0.5, "trees": 0.3, "linear": 0.2}
 UNLABELLED = {"size": 0.5, "common factor": 0.6}
-HISTORY = {
-    "defective before": 0.8,
-    "changed": 0.8,
-    "unchanged": -0.3,
-    "defects in its package": 0.2,
-    "new": -0.1,
-    "defective before/lasting": 2.8,
-    "defective before/unchanged and lasting": 1.9,
-    "new/lasting": 1.1,
-}
-REPOSITORY = {
-    "loc": 0.4,
-    "imports": 0.25,
-    "past_changes_faded": 0.15,
-    "past_fixes_faded": 0.2,
-    "past_authors_faded": 0.45,
-    "age_days": -0.15,
-    "idle_days": -0.15,
-    "partner_activity": 0.4,
-}
+METRICS = {"size": 0.3, "common factor": 0.5, "trees": 0.3, "linear": 0.2}
+HISTORY = {"defective before": 0.8, "changed": 0.8, "unchanged": -0.3, "new": -0.1}
+HISTORY |= {"defects in its package": 0.2, "new/lasting": 1.1}
+HISTORY |= {"defective before/lasting": 2.8, "defective before/unchanged and lasting": 1.9}
+REPOSITORY = {"loc": 0.43, "imports": 0.25, "age_days": -0.15, "idle_days": -0.11}
+REPOSITORY |= {"past_changes_faded": 0.15, "past_fixes_faded": 0.21, "past_authors_faded": 0.36}
+REPOSITORY |= {"partner_activity": 0.42}
 USUAL_RATE = 0.15  # of defective modules, where a project has no labels to say
 CUTOFF = 0.2  # a module is flagged this far above the log-odds of the earlier defect rate
-PAIRS = 2000  # of a defective and a clean module, drawn from each release
-EVIDENCE = 30  # defective modules; a release with more does not count for more
+PAIRS = 1000  # of a defective and a clean module, drawn from each release
+EVIDENCE = 30  # modules of its rarer class; a release with more does not count for more
 
 
-def learn(
-    prior: Mapping[str, float],
-    firmness: float,
-    releases: Sequence[tuple[pd.DataFrame, np.ndarray]],
-    worth: Sequence[float] | None = None,
-) -> pd.Series:
-    """Move weights so that, within each release, defective modules outscore clean ones.
+def learn(prior: Any, firmness: float, releases: Sequence[Any], worth: Any = None) -> pd.Series:
+    """Move weights so that, in each release of terms and labels, defective modules score higher.
 
-    This is logistic regression on the differences of their terms, with a penalty of `firmness`
-    on leaving the prior. A release's `worth` is by default the size of its rarer class.
+    This is logistic regression on the differences between defective and clean modules, with a
+    penalty of `firmness` on leaving the prior. A release's `worth` is by default its evidence.
     """
     start = pd.Series(prior)
     gaps, shares = [np.empty((0, len(start)))], [np.empty(0)]
     for place, (terms, y) in enumerate(releases):
-        sides, rng = (
-            [terms[start.index].to_numpy()[y == c] for c in (1, 0)],
-            np.random.default_rng(0),
-        )
-        if rarer := min(EVIDENCE, *map(len, sides)):
-            gaps.append(rng.choice(sides[0], PAIRS) - rng.choice(sides[1], PAIRS))
-            shares.append(np.full(PAIRS, (worth[place] if worth else rarer) / PAIRS))
+        values, draw = terms[start.index].to_numpy(), np.random.default_rng(0).choice
+        if evidence := min(EVIDENCE, np.sum(y > 0), np.sum(y == 0)):
+            gaps.append(draw(values[y > 0], PAIRS) - draw(values[y == 0], PAIRS))
+            shares.append(np.full(PAIRS, (worth[place] if worth else evidence) / PAIRS))
     gap, share = np.concatenate(gaps), np.concatenate(shares)
 
     def loss(move: np.ndarray) -> tuple[float, np.ndarray]:
@@ -66,4 +42,4 @@ def learn(
         value = share @ np.logaddexp(0, -lead) + firmness * move @ move / 2
         return value, firmness * move - (share * expit(-lead)) @ gap
 
-    return start + minimize(loss, np.zeros(len(start)), jac=True).x
+    return start + minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B").x

@@ -1,6 +1,5 @@
 """The model behind `sdpkit rank`: one recipe for any set of metrics."""
 
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from sdpkit.ranking._history import History, module_names
 from sdpkit.ranking._weights import CUTOFF, HISTORY, METRICS, learn
 
 ROWS_PER_TREE = 4000
-BORROWED_ROWS = 20
+BORROWED = (np.arange(20) + 0.5) / 20
 STEPS, FIRMNESS = 3, 6  # the latest steps from release to release that move the weights; how hard
 
 
@@ -32,24 +31,12 @@ class RiskRanker(BinaryClassifier):
 
     **Predict a whole release in one call**: a row's score depends on the rows beside it.
 
-    Parameters
-    ----------
-    size_metric : name of the size column; by default it is found by its name
-    history : whether to match modules by name with those of the latest learning release
-
-    Attributes
-    ----------
-    size_metric_ : the size column, or None.
-    history_ : the latest learning release, or None if it has no names or `history` is off.
-    weights_ : of the terms. Given several releases, those of history suit the project.
+    `size_metric` names the size column where its name does not say so, and `history=False` keeps
+    modules from being matched by name with those of the latest learning release.
     """
 
     def __init__(
-        self,
-        size_metric: str | None = None,
-        *,
-        history: bool = True,
-        random_state: int | None = None,
+        self, size_metric: str | None = None, *, history: bool = True, random_state: Any = None
     ) -> None:
         self.size_metric = size_metric
         self.history = history
@@ -57,9 +44,10 @@ class RiskRanker(BinaryClassifier):
 
     def fit(self, X: Any, y: Any, release: ArrayLike | None = None) -> Self:
         """Learn from one release, or from several that `release` numbers, the latest highest."""
-        names = module_names(X) if self.history else None
+        names: Any = module_names(X) if self.history else None
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        y, metrics = self._encode(y), list(getattr(self, "feature_names_in_", range(X.shape[1])))
+        y, numbers = self._encode(y), map(str, range(X.shape[1]))
+        metrics = list(getattr(self, "feature_names_in_", numbers))
         self.size_metric_ = size_among(metrics, self.size_metric)
         release = np.zeros(len(y)) if release is None else np.asarray(release)
         check_consistent_length(y, release)
@@ -68,28 +56,23 @@ class RiskRanker(BinaryClassifier):
             ranks[rows] = percentiles(X[rows])
         self.latest_, self.rate_ = X[rows], y.mean()
 
-        self.trees_ = ExtraTreesClassifier(
-            min_samples_leaf=5,
-            bootstrap=True,
-            max_samples=min(len(y), ROWS_PER_TREE),
-            random_state=self.random_state,
-        ).fit(ranks, y)
+        trees = ExtraTreesClassifier(min_samples_leaf=5, random_state=self.random_state)
+        trees.set_params(bootstrap=True, max_samples=min(len(y), ROWS_PER_TREE))
+        self.trees_ = trees.fit(ranks, y)
         linear = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000).fit(ranks, y)
         self.coef_ = bulk(ranks, metrics, self.size_metric_)
         large = ranks @ self.coef_  # is risky, unless the labels say otherwise by 3 standard errors
-        self.coef_ *= np.where(
-            (y - y.mean()) @ large < -3 * y.std() * (large**2).sum() ** 0.5, -1, 1
-        )
+        errors = y.std() * np.linalg.norm(large, axis=0)
+        self.coef_ *= np.where((y - y.mean()) @ large < -3 * errors, -1, 1)
         self.coef_["linear"] = linear.coef_[0]
 
-        self.history_, self.steps_ = None, []
-        if names is not None:
-            past = [(History(X[r], y[r], names[r]), large["size"][r]) for r in parts[-STEPS - 1 :]]
-            self.history_ = past[-1][0]
-            self.steps_ = [
-                (old.terms(new.X, new.names).assign(metrics=size.to_numpy()), new.y)
-                for (old, _), (new, size) in pairwise(past)
-            ]
+        self.history_: History | None = None
+        self.steps_ = []
+        for rows in parts[-STEPS - 1 :] if names is not None else ():
+            if self.history_:
+                terms = self.history_.terms(X[rows], names[rows])
+                self.steps_.append((terms.assign(size=large["size"].to_numpy()[rows]), y[rows]))
+            self.history_ = History(X[rows], y[rows], names[rows])
         self.weights_ = adapted(METRICS | HISTORY, self.steps_)
         return self
 
@@ -137,21 +120,18 @@ class RiskRanker(BinaryClassifier):
 
 
 def adapted(prior: Any, steps: list[tuple[pd.DataFrame, np.ndarray]]) -> pd.Series:
-    """Move the weights of history by a project's own steps, in which size stands for all metrics."""
-    weights = pd.Series(prior, copy=True)
-    weights.update(learn({**weights[list(HISTORY)], "metrics": 0.8}, FIRMNESS, steps))
-    return weights
+    """Move the weights of history by a project's own steps, where size stands for all metrics."""
+    moved = learn({term: prior[term] for term in HISTORY} | {"size": 0.8}, FIRMNESS, steps)
+    return pd.Series({**prior, **moved.drop("size")})
 
 
-def size_among(metrics: list[Any], named: str | None) -> str | None:
+def size_among(metrics: list[str], named: str | None) -> str | None:
     if named not in (None, *metrics):
-        raise DataError(
-            f"No metric is named {named!r}.{did_you_mean(str(named), map(str, metrics))}"
-        )
-    return named or find_size(map(str, metrics))
+        raise DataError(f"No metric is named {named!r}.{did_you_mean(str(named), metrics)}")
+    return named or find_size(metrics)
 
 
-def bulk(ranks: np.ndarray, metrics: list[Any], size: str | None) -> pd.DataFrame:
+def bulk(ranks: np.ndarray, metrics: list[str], size: str | None) -> pd.DataFrame:
     """Return each metric's part in the two terms that need no labels.
 
     The common factor is the first principal component. With no size, it stands in for that too.
@@ -165,22 +145,10 @@ def bulk(ranks: np.ndarray, metrics: list[Any], size: str | None) -> pd.DataFram
 def percentiles(X: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
     """Return each value's percentile in its column, scaled to mean 0 and spread 1. Gaps give 0.
 
-    The rows of `earlier` count as BORROWED_ROWS more, so that a handful of modules, or one,
-    still has a scale.
+    Quantiles of `earlier` rows count as more rows, so that a handful of modules has a scale.
     """
-    ranks = np.empty_like(X)
-    for j, column in enumerate(X.T):
-        lead, rows = _lead(column, column)
-        if earlier is not None:
-            earlier_lead, earlier_rows = _lead(column, earlier[:, j])
-            lead = lead + BORROWED_ROWS * earlier_lead / max(earlier_rows, 1)
-            rows += BORROWED_ROWS
-        ranks[:, j] = 3**0.5 * lead / max(rows, 1)
-    return np.where(np.isnan(X), 0, ranks)
-
-
-def _lead(values: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, int]:
-    """Return how many more of `among` lie below each value than above it, and their number."""
-    among = np.sort(among[~np.isnan(among)])
-    below, not_above = among.searchsorted(values), among.searchsorted(values, "right")
-    return below + not_above - len(among), len(among)
+    table = pd.DataFrame(X)
+    if earlier is not None:
+        table = pd.concat([table, pd.DataFrame(earlier).quantile(BORROWED, interpolation="lower")])
+    ranks = (2 * table.rank() - 1) / table.count() - 1
+    return 3**0.5 * ranks.fillna(0).to_numpy()[: len(X)]

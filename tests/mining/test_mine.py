@@ -159,7 +159,7 @@ def test_a_team_can_say_what_its_fixes_are(repo):
     assert "not in this history: 1." in mine(repo, fix_commits=[own, "0" * 40]).notes[-1]
     for options, cause in [
         ({"fix_commits": ["0" * 40]}, "none of the listed"),
-        ({"fix_commits": ["BUG-7"]}, "digits of its hash"),
+        ({"fix_commits": ["BUG-7"]}, "digits of a hash"),
         ({"fix_pattern": "("}, "no regular expression"),
         ({"months": 0}, "months must be"),
         ({"months": 3, "tags": "*"}, "not both"),
