@@ -15,6 +15,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
+from tqdm import tqdm
 
 from sdpkit._files import kit_folder
 from sdpkit.data import Dataset, expand, find_size, load, rank_auc
@@ -26,7 +27,8 @@ from sdpkit.ranking._trust import Assessment
 from sdpkit.ranking._weights import HISTORY, METRICS, REPOSITORY, UNLABELLED, learn
 from sdpkit.ranking.model import RiskRanker, adapted, bulk, percentiles
 
-BANP = tomllib.loads((kit_folder() / "published/banp.toml").read_text())["datasets"].values()
+PAIRS = tomllib.loads((kit_folder() / "published/banp.toml").read_text())["datasets"].values()
+BANP = {test for _, test in PAIRS}
 # Projects count alike within a corpus. The others have no releases, and so teach no history.
 WORTH = {"jureczko": 1, "smartshark": 1, "others": 0.5}
 OTHERS = ["aeeem", "relink", "softlab", "nasa-clean"]
@@ -106,10 +108,10 @@ def learnt(given: list[Task], names: list[str]) -> pd.Series:
 
 
 def from_tables(every: list[Task]) -> None:
-    names, alone = [*METRICS, *HISTORY], [f"unlabelled {name}" for name in UNLABELLED]
+    names, alone = [*METRICS, *HISTORY], [f"unlabelled {name}" for name in UNLABELLED.index]
     print(pd.concat([learnt(every, names), learnt(every, alone)]).round(2).to_string())
     rows = []
-    for project in dict.fromkeys(each.project for each in every):
+    for project in tqdm(dict.fromkeys(each.project for each in every), "Projects left out"):
         others = [each for each in every if each.project != project]
         priors = {"sdpkit, left out": learnt(others, names), "sdpkit, shipped": METRICS | HISTORY}
         bare = learnt(others, alone)
@@ -123,6 +125,8 @@ def from_tables(every: list[Task]) -> None:
                 for subset, kept in subsets.items():
                     auc = rank_auc(score[kept & (each.y == 1)], score[kept & (each.y == 0)])
                     rows.append((each.corpus, each.setting, subset, project, order, auc))
+                    if each.setting == "1 release" and each.test in BANP:
+                        rows.append(("jureczko", "BANP's, less prop", subset, project, order, auc))
     table = pd.DataFrame(rows, columns=["corpus", "setting", "modules", "project", "order", "auc"])
     means = table.groupby(list(table)[:-1], sort=False)["auc"].mean().unstack("order")
     print(means.groupby(level=[0, 1, 2]).mean().to_string(float_format="%.3f", na_rep=""))

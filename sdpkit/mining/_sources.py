@@ -38,7 +38,7 @@ class Sources:
     def __init__(self, repository: Repository, include: list[str], exclude: list[str]) -> None:
         self.repository, self.include, self.exclude = repository, include, exclude
         self.is_source = cache(self._is_source)
-        self._measured: dict[tuple[str, str, bool], dict[str, float]] = {}
+        self._measured: dict[tuple[str, str, bool], dict[str, int]] = {}
 
     def _is_source(self, path: str) -> bool:
         if _matches(path, [*self.include, *self.exclude]):
@@ -72,11 +72,12 @@ def _kind(path: str) -> str:
     return "file" + PurePosixPath(path).suffix
 
 
-def _measure(content: bytes, kind: str, with_lizard: bool) -> dict[str, float]:
+def _measure(content: bytes, kind: str, with_lizard: bool) -> dict[str, int]:
     lines = sum(map(bool, map(bytes.strip, content.splitlines())))
     minified = len(content) > 5000 + 200 * lines
     generated = minified or bool(_GENERATED.search(content[:2000]))
     facts = {"generated": generated, "loc": lines, "imports": len(_IMPORTS.findall(content))}
+    facts["vocabulary"] = len(set(content.split()))
     if not (with_lizard and _reader(kind)) or minified:
         return facts
     source = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")

@@ -24,15 +24,14 @@ class History(NamedTuple):
         A name that is not found is matched by its last parts, if only one module on each side
         ends so: `lang3.text.Builder` finds `lang.text.Builder`.
         """
-        rows, old, new = np.full(len(names), -1), self.names, names
-        for parts in (3, 2, 1, 0):
+        rows = np.full(len(names), -1)
+        mark = r"[/\\]+" if names.str.contains(r"[/\\]").any() else r"[.:]+"
+        parts = [each.str.split(mark, regex=True) for each in (self.names, names)]
+        for last in (0, 3, 2, 1):  # 0 takes all
+            old, new = (each.str[-last:].str.join("/") for each in parts)
             free = np.setdiff1d(np.flatnonzero(~old.duplicated(keep=False)), rows)
             found = np.append(free, -1)[old[free].get_indexer(new)]
             rows = np.where((rows < 0) & ~new.duplicated(keep=False), found, rows)
-            if not parts or rows.min() >= 0:
-                break
-            start = rf"(?s)^.*[./\\:]((?:[^./\\:]+[./\\:]+){{{parts - 1}}}[^./\\:]+)$"
-            old, new = (each.str.replace(start, r"\1", regex=True) for each in (old, new))
         return rows
 
     def terms(self, X: np.ndarray, names: pd.Index) -> pd.DataFrame:

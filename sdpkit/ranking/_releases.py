@@ -40,7 +40,7 @@ def assess_releases(
         risk, gains, rate = model.risk(X), model.explain(X), model.rate_
     else:
         ranks, rate = percentiles(X.to_numpy()), USUAL_RATE
-        gains = pd.DataFrame(ranks, columns=X.columns) * bulk(ranks, list(X), size).dot(UNLABELLED)
+        gains = pd.DataFrame(ranks, columns=X.columns) * (bulk(ranks, list(X), size) @ UNLABELLED)
         risk = expit(gains.sum(axis=1).to_numpy() + logit(rate))
     size = size if by_lines or can_cost(_sizes(X, size)) else None
     if by_lines:

@@ -12,8 +12,8 @@ from sdpkit.ranking._weights import REPOSITORY, USUAL_RATE, learn
 
 FIRMNESS = 200
 # A term is the logarithm of a column plus this, less its mean over the files.
-OFFSETS = {"past_changes_faded": 0.2, "past_fixes_faded": 0.5, "past_authors_faded": 0.5}
-OFFSETS |= {"loc": 1, "imports": 1, "age_days": 30, "idle_days": 15, "partner_activity": 0}
+OFFSETS = dict.fromkeys(REPOSITORY, 1.0) | {"age_days": 30, "idle_days": 15, "partner_activity": 0}
+OFFSETS |= {"past_changes_faded": 0.2, "past_fixes_faded": 0.5, "past_authors_faded": 0.5}
 
 
 def assess_repository(repository: Any, options: dict[str, Any]) -> Assessment:

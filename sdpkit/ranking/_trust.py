@@ -34,7 +34,7 @@ class Assessment(NamedTuple):
         }
 
 
-def listed(names: Any, risk: np.ndarray, rate: float, size: Any, reasons: Any) -> pd.DataFrame:
+def listed(names: Any, risk: np.ndarray, rate: Any, size: Any, reasons: Any) -> pd.DataFrame:
     flagged = logit(risk) > logit(rate) + CUTOFF
     columns = {"score": risk, "flagged": flagged, "size": size * 1.0, "reasons": reasons}
     return pd.DataFrame({"module": names, **columns})

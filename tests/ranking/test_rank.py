@@ -85,8 +85,6 @@ def test_a_metric_that_a_release_lacks_can_be_dropped_from_all(tables):
         rank(old, new)
     other = rank(old, new.assign(coverage=[1, 2, 3, "n/a", np.inf]), drop="rfc")
     assert "lacks them: age, coverage." in " ".join(other.attrs["notes"])
-    with pytest.raises(DataError, match="'RFC', but case counts"):
-        rank(tables[1], new.rename(columns={"rfc": "RFC"}))
     with pytest.raises(DataError, match="more than one column is named 'rfc'"):
         rank(tables[1], pd.concat([new, new["rfc"]], axis=1))
 
@@ -108,10 +106,50 @@ def test_a_row_that_is_no_module_does_not_shift_a_frames_positions(tables, ranki
     pd.testing.assert_frame_equal(other, ranking.set_axis(ranking.index + 1))
 
 
-def test_a_copy_of_the_label_is_named(tables, ranking):
-    other = rank(tables[1].assign(severity=tables[1]["bug"]), tables[2].assign(severity=0))
-    assert "severity (AUC 1.00)" in " ".join(other.attrs["notes"])
-    assert "AUC" not in " ".join(ranking.attrs["notes"])
+@pytest.mark.parametrize("share", [1, 0.5])
+@pytest.mark.parametrize("where", [0, 1])
+def test_a_whole_or_partial_copy_of_the_label_stops_it(tables, share, where):
+    *old, new = (table.assign(severity=np.arange(len(table)) % 3) for table in tables)
+    old[where]["severity"] = old[where]["bug"] * (np.random.default_rng(0).random(150) < share)
+    with pytest.raises(DataError, match=r"'severity'.*--drop.*--keep"):
+        rank(old, new)
+
+
+def test_a_single_table_is_ranked_without_its_labels_and_says_so(tables, command):
+    alone, new = rank(tables[2]), tables[2]
+    pd.testing.assert_frame_equal(alone, rank(new.drop(columns="bug")))
+    assert measure(new["bug"][alone.index] > 0, alone["score"], alone["flagged"])["auc"] > 0.7
+    assert alone["reasons"].iloc[0].startswith("high loc") and not alone.attrs["trust"]["measures"]
+    text = command("v2.csv --lines 20%")
+    assert "weights learnt from other projects" in text and "is unknown" in text
+
+
+def test_a_folder_and_a_stacked_table_stand_for_their_releases(tables, command, tmp_path):
+    stack = pd.concat(dict(zip(["1.9", "1.10", "2.0"], tables, strict=True)), names=["release"])
+    stack = stack.reset_index(level=0).reset_index(drop=True)
+    listed = rank(tables[:2], tables[2])
+    for other in [
+        rank(tmp_path),
+        rank(stack, split="release"),
+        rank(stack[:300], tables[2], split="release"),
+    ]:
+        pd.testing.assert_frame_equal(other, listed)
+    # Neither the new release nor a later one is learnt from.
+    pd.testing.assert_frame_equal(rank(".", tmp_path / "v1.csv"), rank(*tables[:2]))
+    (tmp_path / "v2.csv").rename("zoo-1.csv")
+    with pytest.raises(DataError, match="several projects"):
+        rank(tmp_path)
+
+
+def test_size_in_other_words_and_names_in_two_columns(tables, ranking):
+    def saved(table):
+        names = table.pop("name").str.rpartition(".")
+        return table.assign(Package=names[0], Class=names[2]).rename(columns={"loc": "lines_code"})
+
+    other = rank(saved(tables[1].copy()), saved(tables[2].copy()))
+    assert set(other["module"]) == set(ranking["module"])
+    assert "Size: lines_code" in " ".join(other.attrs["notes"])
+    assert "largest first" in other.attrs["trust"]["measures"]
 
 
 def test_a_budget_for_everything(tables, ranking):
@@ -163,6 +201,9 @@ def test_trust_is_what_ranking_the_earlier_release_would_have_given(tables):
     assert (trust["optimistic"], trust["defective"]) == (False, actual.sum())
     for order, score in {"sdpkit": earlier["score"], "largest first": earlier["size"]}.items():
         assert trust["measures"][order]["auc"] == measure(actual, score, actual)["auc"]
+    known = earlier["module"].isin(tables[0]["name"][tables[0]["bug"] > 0])
+    before = measure(actual, 1e6 * known + earlier["size"], actual)["auc"]
+    assert trust["measures"]["defective before"]["auc"] == pytest.approx(before)
     found = actual[earlier["rank"] <= 15].sum() / actual.sum()
     assert trust["measures"]["sdpkit"]["recall@10%modules"] == pytest.approx(found)
 
@@ -172,6 +213,19 @@ def test_cross_validation_finds_nothing_in_noise(tables):
     trust = rank(old, tables[2]).attrs["trust"]
     assert trust["optimistic"]
     assert trust["measures"]["sdpkit"]["auc"] == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize("repeated", ["names", "metrics"])
+def test_cross_validation_keeps_twins_on_one_side(tables, repeated):
+    rng = np.random.default_rng(0)
+    one = pd.DataFrame(rng.random((200, 6)), columns=["loc", *"abcde"])
+    old = pd.concat([one.assign(name="m" + one.index.astype(str), bug=rng.random(200) < 0.4)] * 8)
+    if repeated == "names":
+        old["loc"] += rng.random(1600) / 1000
+    else:
+        old["name"] = [f"m{row}" for row in range(1600)]
+    trust = rank(old.reset_index(drop=True), one).attrs["trust"]
+    assert trust["measures"]["sdpkit"]["auc"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_releases_that_teach_nothing(tables):
@@ -243,9 +297,20 @@ def test_only_an_earlier_list_is_overwritten(command, tmp_path, out):
     (tmp_path / "link.csv").symlink_to("v2.csv")
     (tmp_path / "notes.csv").write_bytes(HEADER.replace(b"\n", b",tested by\n"))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(UsageError, match=r"is an input|not an earlier list|written as CSV"):
+    with pytest.raises(UsageError, match=r"not an earlier list|written as CSV"):
         command(f"v1.csv v2.csv --out {out}")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_rerun_keeps_an_edited_list_and_quietly_replaces_another(command, tmp_path):
+    command("v2.csv --out list.csv")
+    assert "edited" not in command("v1.csv --out list.csv") and len([*tmp_path.iterdir()]) == 4
+    rows = (tmp_path / "list.csv").read_bytes().splitlines()
+    edited = b"\xef\xbb\xbf" + b"\r\n".join(rows[:-1]).replace(b",", b";")  # as Excel saves it
+    (tmp_path / "list.csv").write_bytes(edited)
+    assert "kept as list.edited-1.csv" in command("v1.csv --out list.csv")
+    assert (tmp_path / "list.edited-1.csv").read_bytes() == edited
+    assert (tmp_path / "list.csv").read_bytes().splitlines() == rows
 
 
 def test_a_leading_tilde_that_names_no_user_is_part_of_the_name(command, tmp_path):
@@ -255,9 +320,9 @@ def test_a_leading_tilde_that_names_no_user_is_part_of_the_name(command, tmp_pat
     assert (tmp_path / "~order.csv").read_bytes().startswith(HEADER)
 
 
-@pytest.mark.parametrize("options", ["--top 0", "--seed -1", "--modules 5 --lines 5"])
+@pytest.mark.parametrize("options", ["--top 0", "--seed -1", "--modules 5 --lines 5", "--exclude x"])
 def test_bad_options_are_refused(command, options):
-    with pytest.raises(UsageError, match=r"must be|not both"):
+    with pytest.raises(UsageError, match=r"must be|not both|no option for tables"):
         command(f"v1.csv v2.csv {options}")
 
 

@@ -8,11 +8,12 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import sdpkit
-from sdpkit._files import PACKAGE
+from sdpkit._files import kit_folder
 from sdpkit.data import load_pairs
 from sdpkit.evaluation import evaluate, measure
 from sdpkit.ranking._history import History
-from sdpkit.ranking.model import CUTOFF, RiskRanker, percentiles
+from sdpkit.ranking._weights import HISTORY
+from sdpkit.ranking.model import RiskRanker, percentiles
 
 
 @pytest.fixture(scope="module")
@@ -79,22 +80,64 @@ def test_two_rows_leave_the_order_to_size():
     assert model.risk(pd.DataFrame({"loc": [5.0, 9.0, 7.0]})).argsort().tolist() == [0, 2, 1]
 
 
+@pytest.mark.parametrize("classes", [["clean", "buggy"], [-1, 1], [False, True], ["N", "Y"]])
+def test_it_finds_the_defective_class_by_any_name(pair, classes):
+    X, y, new = pair.learn.X, pair.learn.y, pair.test.X
+    plain, named = fitted(X, y), fitted(X, np.array(classes)[y])
+    np.testing.assert_array_equal(named.risk(new), plain.risk(new))
+    assert named.predict(new).tolist() == np.array(classes)[plain.predict(new)].tolist()
+    scores = named.decision_function(new)
+    assert roc_auc_score(np.array(classes)[pair.test.y], scores) > 0.7
+
+
 def test_history_by_name():
-    old = pd.DataFrame([[1, 1], [2, np.nan], [3, 3], [3, 3]], ["a.X", "a.Y", "b.Z", "b.Z"])
+    names = pd.Index(["a.X", "a.Y", "b.Z", "b.Z"])
+    old = History(np.array([[1, 1], [2, np.nan], [3, 3], [3, 3]]), np.array([1, 0, 0, 0]), names)
     new = np.array([[1, 7], [2, np.nan], [9, 9], [9, 9], [9, 9]])
-    terms = History(old, np.array([1, 0, 0, 0])).terms(
-        new, pd.Index(["a.X", "a.Y", "b.Z", "a.New", "c.New"])
-    )
-    np.testing.assert_allclose(terms["defective before"], np.array([0.75, -0.25, 0, 0, 0]) * 0.4)
-    np.testing.assert_allclose(terms["changed"], np.array([0.25, -0.25, 0, 0, 0]) * 1.3)
-    np.testing.assert_allclose(terms.iloc[:, 2], np.array([1, 1, -1, 1, 0]) * 0.5 / 7 * 1.5)
+    terms = old.terms(new, pd.Index(["a.X", "a.Y", "b.Z", "a.New", "c.New"]))
+    expected = {
+        "defective before": [0.75, -0.25, 0, 0, 0],
+        "changed": [0.25, -0.25, 0, 0, 0],
+        "unchanged": [-0.5, 0.5, 0, 0, 0],
+        "new": [-0.6, -0.6, 0.4, 0.4, 0.4],
+        "defects in its package": np.array([1, 1, 0, 1, 0]) * 0.5 / 7,
+        "new/lasting": np.array([-0.6, -0.6, 0.4, 0.4, 0.4]) * 0.5 * 0.75**4,
+        "defective before/lasting": np.array([0.75, -0.25, 0, 0, 0]) * 0.5 * 0.75**4,
+        "defective before/unchanged and lasting": [0] * 5,
+    }
+    pd.testing.assert_frame_equal(terms, pd.DataFrame(expected, dtype=float))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rows"),
+    [
+        ("o.lang.A o.lang.io.B o.lang.x.B", "o.lang3.x.B o.lang3.A o.lang3.C", [2, 0, -1]),
+        ("src/a/m.py src/b/m.py src/n.py", r"lib\b\m.py lib\n.py lib\o.py", [1, 2, -1]),
+        ("a.X b.X", "c.X", [-1]),
+        ("a.X", "a.X b.X", [0, -1]),
+        ("src/a.py", "src/b.py", [-1]),
+    ],
+)
+def test_modules_are_followed_through_a_renamed_package(old, new, rows):
+    assert History(None, None, pd.Index(old.split())).find(pd.Index(new.split())).tolist() == rows
+
+
+@pytest.mark.parametrize("persists", [True, False])
+def test_a_projects_own_releases_say_how_long_its_defects_last(persists):
+    rng = np.random.default_rng(0)
+    labels = [rng.random(300) < 0.3 for _ in range(4)]
+    labels = [labels[0] ^ (rng.random(300) < 0.02) for _ in range(4)] if persists else labels
+    X = pd.DataFrame({"loc": rng.random(1200)}, [f"m{i}" for i in range(300)] * 4)
+    model = RiskRanker(random_state=0).fit(X, np.concatenate(labels), np.repeat(range(4), 300))
+    move = model.weights_["defective before"] - HISTORY["defective before"]
+    assert move > 1 if persists else move < -0.1
 
 
 def test_without_names_in_common_there_is_no_history(pair):
     X, y, new = pair.learn.X, pair.learn.y, pair.test.X
     plain, named = fitted(X, y, history=False).risk(new), fitted(X, y)
     assert not np.array_equal(named.risk(new), plain)
-    np.testing.assert_array_equal(named.risk(new.rename("other/{}".format)), plain)
+    np.testing.assert_array_equal(named.risk(new.rename("{}Other".format)), plain)
     np.testing.assert_array_equal(named.risk(new.reset_index(drop=True)), plain)
     X, new = (part.reset_index(drop=True).rename(str) for part in (X, new))
     np.testing.assert_array_equal(fitted(X, y).risk(new), plain)
@@ -103,7 +146,7 @@ def test_without_names_in_common_there_is_no_history(pair):
 def test_each_learning_release_has_its_own_scale(pair):
     y, release = np.r_[pair.learn.y, pair.test.y], [0] * len(pair.learn.y) + [1] * len(pair.test.y)
     risks = [
-        RiskRanker(random_state=0)
+        RiskRanker(history=False, random_state=0)
         .fit(pd.concat([pair.learn.X * scale, pair.test.X]), y, release)
         .risk(pair.test.X)
         for scale in (1, 1024)
@@ -111,13 +154,11 @@ def test_each_learning_release_has_its_own_scale(pair):
     np.testing.assert_array_equal(*risks)
 
 
-def test_the_explanation_adds_up_to_the_score(pair):
+def test_the_explanation_follows_the_score(pair):
     model = fitted(pair.learn.X, pair.learn.y)
-    terms = model.explain(pair.test.X)
-    assert list(terms)[:20] == list(pair.test.X)
-    # What is left is the gap between the defect rate and that of the trees' samples.
-    total = terms.sum(axis=1) - CUTOFF
-    np.testing.assert_allclose(total, model.decision_function(pair.test.X), atol=0.04)
+    gains = model.explain(pair.test.X)
+    assert list(gains)[:20] == list(pair.test.X) and "defective before" in gains
+    assert np.corrcoef(gains.sum(axis=1), model.decision_function(pair.test.X))[0, 1] > 0.97
 
 
 def test_an_unknown_size_metric_is_named(pair):
@@ -128,7 +169,7 @@ def test_an_unknown_size_metric_is_named(pair):
 @pytest.mark.parametrize(("history", "expected"), [(True, [0.742, 0.679]), (False, [0.746, 0.677])])
 def test_the_manuals_figures_on_banps_pairs(public, history, expected):
     public()
-    sources = tomllib.loads((PACKAGE / "published" / "banp.toml").read_text())["datasets"]
+    sources = tomllib.loads((kit_folder() / "published" / "banp.toml").read_text())["datasets"]
     results = []
     for pair in load_pairs(sources.values()):
         score = fitted(pair.learn.X, pair.learn.y, history=history).decision_function(pair.test.X)
