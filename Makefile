@@ -32,7 +32,7 @@ figures: $(READY)
 	$(BIN)/python docs/update_readme.py
 
 bench: $(READY)
-	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised stand_ins rank_speed loader estimators; do \
+	for name in banp_arms weka_models hfdra dsf_fitness semi_supervised rank_speed loader estimators; do \
 		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

@@ -22,15 +22,16 @@ dependencies:
   - pandas>=3.0
   - papermill>=2.6
   - platformdirs>=4
-  - pooch>=1.8
   - psutil>=5.9.4
   - pyarrow>=19
+  - requests>=2.32
   - scikit-posthocs>=0.11.2
   - scipy>=1.15
   - seaborn-base>=0.13
   - statsmodels>=0.14.6
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - urllib3>=2.2
   - pip
   - pip:
       - --editable .

@@ -6,10 +6,10 @@ python docs/update_readme.py
 import re
 from pathlib import Path
 
-from sdpkit._output import verdicts
-from sdpkit._output.pages import Page, read_pages
+from sdpkit._output.pages import TEMPLATES, Page, read_pages
 
 ROOT = Path(__file__).parents[1]
+WORDS = TEMPLATES.get_template("words.html").module
 BLOCK = re.compile(r"(?s)(?<=<!-- results -->\n).*(?=<!-- end of results -->)")
 
 
@@ -21,7 +21,7 @@ def row(page: Page) -> str:
     run, headline = page["run"], page["headline"]
     link = f"[{run['title']}](figures/{page['path'].name}/notebook.ipynb)"
     claim = f"**{link}.** {page['main'][0]['statement']}"
-    claim += f"<br>*Did we get its numbers?* {run['note']} {verdicts.agreement(run['agreement'])}"
+    claim += f"<br>*Did we get its numbers?* {run['note']} {WORDS.agreement(run['agreement'])}"
     numbers = [f"*{headline['label']}*"]
     numbers += [f"{capital(headline['source'])}: {headline['printed']}"] * bool(headline["printed"])
     for each in page["rows"]:
@@ -31,7 +31,7 @@ def row(page: Page) -> str:
     others = page["others"]
     under = ", leak-free" * (others[0]["protocol"] == "leak-free")
     why = f"{headline['why']}<br>Its other claims{under}: "
-    why += f"{verdicts.tally(each['verdict'] for each in others)}."
+    why += f"{WORDS.tally(others)}."
     new = [
         f"{capital(c['protocol'].replace('-', ' '))}: {c['verdict']}" for _, c in page["new_data"]
     ]

@@ -1,6 +1,6 @@
 """What the estimators share: their input, which class is defective, and predictions from scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import partial
 from typing import Any, Self, TypeVar, dataclass_transform
 
@@ -12,12 +12,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sdpkit._settings.checks import check_count, check_number
 from sdpkit.data._labels import defective_class
 from sdpkit.errors import DataError
 
 T = TypeVar("T")
 # numba compiles a kernel again for each other dtype or layout, and for a read-only array.
-rows_to_fit = partial(validate_data, dtype=np.float64, order="C", force_writeable=True)
+_as_arrays = partial(validate_data, dtype=np.float64, order="C", force_writeable=True)
 
 
 @dataclass_transform(eq_default=False)
@@ -26,10 +27,32 @@ def with_fields(cls: type[T]) -> type[T]:
     return dataclass(cls, eq=False, repr=False)
 
 
+def count(default: Any, least: int = 1, **limits: Any) -> Any:
+    """Declare a field that `check_count` checks when the estimator is fitted."""
+    return field(default=default, metadata={"check": partial(check_count, least=least, **limits)})
+
+
+def number(default: Any, **limits: Any) -> Any:
+    """Declare a field that `check_number` checks when the estimator is fitted."""
+    return field(default=default, metadata={"check": partial(check_number, **limits)})
+
+
+def check_fields(estimator: Any) -> None:
+    for each in fields(estimator) if is_dataclass(estimator) else ():
+        if check := each.metadata.get("check"):
+            check(each.name, getattr(estimator, each.name))
+
+
+def rows_to_fit(estimator: Any, *data: Any) -> Any:
+    """Check an estimator's settings, and return its metrics, and any labels, as arrays."""
+    check_fields(estimator)
+    return _as_arrays(estimator, *data)
+
+
 def rows_to_score(fitted: Any, X: ArrayLike) -> np.ndarray:
     """Return `X` as an array, if it has the metrics that the estimator was fitted on."""
     check_is_fitted(fitted)
-    return rows_to_fit(fitted, X, reset=False)
+    return _as_arrays(fitted, X, reset=False)
 
 
 class BinaryMixin:

@@ -27,9 +27,6 @@ def bin_edges(X: np.ndarray) -> np.ndarray:
     """Return each column's cuts: midway between all its values, or at quantiles if it has many.
 
     Infinity fills each line up to `BINS`.
-
-    >>> bin_edges(np.array([[1.0], [2.0], [2.0], [6.0]]))[0, :3].tolist()
-    [1.5, 4.0, inf]
     """
     edges = np.full((X.shape[1], BINS), np.inf)
     for cuts, column in zip(edges, np.sort(np.asarray(X, float).T), strict=True):

@@ -11,13 +11,7 @@ _MULTIPLIER, _MASK = 0x5DEECE66D, 2**48 - 1
 
 
 class JavaRandom:
-    """Java's draws for a whole-number seed. Any other `random_state` is asked for such a seed.
-
-    >>> JavaRandom(1).below([100, 100, 100]).tolist(), JavaRandom(0).uniform(1).tolist()
-    ([85, 88, 47], [0.730967787376657])
-    >>> JavaRandom(1).permutation(10).tolist()
-    [6, 9, 7, 8, 4, 2, 0, 3, 1, 5]
-    """
+    """Java's draws for a whole-number seed. Any other `random_state` is asked for such a seed."""
 
     def __init__(self, seed: int | np.random.RandomState | None) -> None:
         start = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)

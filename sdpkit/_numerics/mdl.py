@@ -15,9 +15,6 @@ def mdl_cuts(x: np.ndarray, classes: np.ndarray, *, candidates: bool = False) ->
 
     where H and c are the entropy and the number of classes of the run and of its two sides. With
     `candidates`, N - 1 gives way to the number of places where the run could be cut, as in Weka.
-
-    >>> mdl_cuts(np.arange(20.0), np.arange(20) // 10)
-    array([9.5])
     """
     bins = mdl_bins(x[:, None], classes, candidates=candidates)[:, 0]
     return np.array([(x[bins == b].max() + x[bins > b].min()) / 2 for b in range(bins.max())])
@@ -90,11 +87,7 @@ def _run(below: np.ndarray, start: int, stop: int, table: np.ndarray) -> tuple[f
 
 
 def information_gain(bins: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return H(y) - H(y | column) for each column of bins.
-
-    >>> information_gain(np.array([[0, 0], [1, 0]]), np.array([0, 1])).tolist()
-    [1.0, 0.0]
-    """
+    """Return H(y) - H(y | column) for each column of bins."""
     return _shared(bins, y[:, None])[0][:, 0]
 
 

@@ -14,26 +14,26 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nbconvert.filters import markdown2html_mistune, strip_ansi
 
 from sdpkit._files import locked, write_whole
-from sdpkit._output import verdicts
+from sdpkit._output import results
 from sdpkit._output.results import PAGE_MARK, SHOWN, read_run, read_runs
 from sdpkit._output.text import style_of
 from sdpkit.errors import UsageError
 
 Page = dict[str, Any]
 _MARKS = {".html": PAGE_MARK, ".svg": b'class="sdpkit"'}
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
+TEMPLATES.filters |= {
     "markdown": markdown2html_mistune,
     "strip_ansi": strip_ansi,
     "base64": lambda path: b64encode(path.read_bytes()).decode() if path.is_file() else "",
 }
-_TEMPLATES.globals |= {"verdicts": verdicts, "style_of": style_of}
+TEMPLATES.globals |= {"results": results, "style_of": style_of}
 
 
 def build(out: Path) -> Path:
@@ -177,4 +177,4 @@ def _cells(folder: Path) -> list[Any]:
 
 
 def _render(template: str, **values: Any) -> bytes:
-    return _TEMPLATES.get_template(template).render(values).encode()
+    return TEMPLATES.get_template(template).render(values).encode()

@@ -15,6 +15,9 @@ FORMAT = 1
 INCOMING = ".sdpkit-incoming"  # in a folder of results: a run that is on its way in
 SHOWN = "shown.json"  # the tables and figures in order, for a page when there is no notebook
 PAGE_MARK = b'<meta name="generator" content="sdpkit">'
+# How claims.csv marks our own question, and a verdict on other data or settings.
+OURS, OTHER = "Our question: ", "This run is not the paper's experiment. "
+HERE = " in this run, which is not the paper's experiment"
 _OUR_NAMES = ["run.json", "cells.csv", "claims.csv", "tables", "figures", "index.html"]
 
 

@@ -7,11 +7,7 @@ import pandas as pd
 
 
 def number(value: Any, digits: int) -> str:
-    """Format a value as papers do, with halves rounded away from zero.
-
-    >>> number(0.625, 2), number(float("nan"), 2), number(7, 2)
-    ('0.63', '–', '7')
-    """
+    """Format a value as papers do, with halves rounded away from zero."""
     if np.ndim(value) == 0 and pd.isna(value):
         return "–"
     return f"{value * (1 + 1e-12):z.{digits}f}" if isinstance(value, float) else str(value)

@@ -26,12 +26,7 @@ def check_number(
     below: float = np.inf,
     also: Collection = (),
 ) -> None:
-    """Refuse a setting that is neither a number in this range nor one of `also`.
-
-    >>> check_number("share", 0, zero=False, most=1, also=[None])
-    Traceback (most recent call last):
-    sdpkit.errors.UsageError: share must be a number above 0 and up to 1, or None, got 0.
-    """
+    """Refuse a setting that is neither a number in this range nor one of `also`."""
     number = float(value) if isinstance(value, Real) else np.nan
     fits = (number >= 0 if zero else number > 0) and (number <= most if most else number < below)
     limit = f" and up to {most}" if most else f" and below {below}" * (below < np.inf)

@@ -27,11 +27,7 @@ LISTS = ("positive", "na_values", "keep", "drop")
 
 
 def check_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options of `load` that are set, with lists as lists of text.
-
-    >>> check_options({"positive": 2, "drop": (), "sheet": None})
-    {'positive': ['2']}
-    """
+    """Return the options of `load` that are set, with lists as lists of text."""
     checked = {}
     for name, value in options.items():
         if name not in OPTIONS:
@@ -62,11 +58,7 @@ def check_read(read: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def options_by_source(sources: Sequence[Any], read: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return each source's options from checked ones. A file's own replace the shared ones.
-
-    >>> options_by_source(["a.csv", "x/b.csv"], {"label": "y", "files": {"b.*": {"label": "z"}}})
-    [{'label': 'y'}, {'label': 'z'}]
-    """
+    """Return each source's options from checked ones. A file's own replace the shared ones."""
     for file in read.get("files", {}):
         if not any(means(file, source) for source in sources):
             raise UsageError(f"Options are given for {file}, which is not among the data.")

@@ -40,11 +40,7 @@ def declared(notebook: Path) -> dict[str, Any]:
 
 
 def check(parameters: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> dict[str, Any]:
-    """Return the parameters with their proper types: by their rules, or like their `defaults`.
-
-    >>> check({"pairs": "a.csv,b.csv", "seed": "3", "share": "1"}, {"share": 0.5})
-    {'pairs': [['a.csv', 'b.csv']], 'seed': 3, 'share': 1.0}
-    """
+    """Return the parameters with their proper types: by their rules, or like their `defaults`."""
     checked = {}
     for name, value in parameters.items():
         own = _like(defaults[name]) if name in defaults else ("", _true_or_false)
@@ -123,10 +119,10 @@ def as_list(value: Any) -> list[Any]:
 
 def _pairs(value: Any) -> list[list[str]]:
     items = as_list(value)
-    if not isinstance(items[0], list | tuple):
-        items = list(zip(items[::2], items[1::2], strict=True))
-    _require(all(isinstance(item, list | tuple) for item in items))
-    return [[_text(learn), _text(test)] for learn, test in items]
+    if not isinstance(items[0], list | tuple):  # one source alone stands for all its pairs
+        items = list(zip(items[::2], items[1::2], strict=True)) if items[1:] else [items]
+    _require(all(isinstance(item, list | tuple) and len(item) in (1, 2) for item in items))
+    return [[*map(_text, item)] for item in items]
 
 
 def _mapping(value: Any) -> dict[str, Any]:
@@ -138,7 +134,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 _SWITCH = "true or false", _switch
 RULES: dict[str, Rule] = {
     "pairs": (
-        '[learning, test] pairs, as a,b,c,d or [["a", "b"], ["c", "d"]]',
+        '[learning, test] pairs, as a,b,c,d or [["a", "b"]], or one folder or table of releases',
         lambda v: v if v is None else _pairs(v),
     ),
     "datasets": ("names or paths, as a,b or as JSON", lambda value: [*map(_text, as_list(value))]),

@@ -16,20 +16,3 @@ from sdpkit.bandit._policies import (
     positive_ratios,
 )
 from sdpkit.bandit._simulator import Overlooking, Simulation, replay, simulate
-
-__all__ = [
-    "BANP",
-    "UCB",
-    "Advice",
-    "Campaign",
-    "EpsilonGreedy",
-    "Overlooking",
-    "Policy",
-    "Simulation",
-    "Thompson",
-    "forced_share",
-    "forcing_budget",
-    "positive_ratios",
-    "replay",
-    "simulate",
-]

@@ -128,8 +128,8 @@ def _report(options: argparse.Namespace) -> None:
 def _data(options: argparse.Namespace) -> None:
     """List the public data sets, or show how tables are read."""
     from sdpkit.data import catalogue, fetch
-    from sdpkit.data._describe import explain
     from sdpkit.data._experiment import load_each, refuse
+    from sdpkit.data._inspect import explain
 
     read = read_flags(options)
     if options.no_label and read.setdefault("label", False) is not False:

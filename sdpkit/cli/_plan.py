@@ -44,10 +44,6 @@ def plan(
     Once any data is given, no notebook runs on its default data: it is an error if the user
     `named` it, and is skipped otherwise. Likewise for a parameter that a notebook lacks, except
     that an unnamed notebook runs without it.
-
-    >>> declared = {"a": {"pairs": [], "output_dir": ""}, "b": {"datasets": [], "output_dir": ""}}
-    >>> plan(declared, {"datasets": ["x.csv"]}, named=False)[0]
-    {'b': {'datasets': ['x.csv']}}
     """
     data = given.keys() & DATA
     runs, remarks = {}, []

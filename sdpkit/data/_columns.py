@@ -1,4 +1,4 @@
-"""What a column's name says: that it may be the label, names the modules, or is no metric."""
+"""What a column's name says: that it may be the label, the size, a module's name, or no metric."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -53,11 +53,7 @@ _CONTAINERS = f"{_PACKAGES}|(file|class)(name|path)?|path"
 
 @lru_cache(maxsize=30_000)
 def words(name: str) -> tuple[str, ...]:
-    """Split a header at punctuation, at camel case and around the words that decide a role.
-
-    >>> words("NUMDEFECTS"), words("debug_defaults"), words("BugsFoundUntil:")
-    (('num', 'defects'), ('debug', 'defaults'), ('bugs', 'found', 'until'))
-    """
+    """Split a header at punctuation, at camel case and around the words that decide a role."""
     parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Z]+", unnumbered(name))
     return tuple(re.sub(_INSIDE, r" \g<0> ", " ".join(parts).lower()).split())
 
@@ -172,3 +168,25 @@ def row_names(table: Table, names: list[str]) -> pd.Index:
     if all(some.str.fullmatch(r"(0|[1-9]\d{0,14})(\.0)?").all() for some in (cells.head(1), cells)):
         cells = cells.astype(float).astype(int)
     return pd.Index(cells, name="module")
+
+
+# Best first: lines of code, then all lines. Case and punctuation do not count.
+_ALL = "(sm|ck|oo|file|class|module|total|sum|count|num|number|no|n|nr|of|source)*"
+SIZES = [
+    *["loc", "sloc", "ncloc", "nloc", "loctotal", "totalloc", "tloc", "tlocsum", "countlinecode"],
+    *["linesofcode", "(ckoo)?numberoflinesofcode", "codelines", "countline", "numberoflines"],
+    *["lines", f"{_ALL}([st]?loc|lines?(of)?code|codelines){_ALL}", "size"],
+    *[f"{_ALL}{size}{_ALL}" for size in ("lloc", "lines")],
+    "linecount",
+]
+
+
+def find_size(metrics: Iterable[str]) -> str | None:
+    """Return the name of the lines-of-code metric, or None if no name says so."""
+    names = [name for name in sorted(metrics, reverse=True) if says(".*(loc|line|size).*", name)]
+    return next((name for size in SIZES for name in names if says(size, name)), None)
+
+
+def size_columns(X: pd.DataFrame) -> list[str]:
+    """Select each table's own size metric, in a scikit-learn column transformer."""
+    return [size] if (size := find_size(X)) else []

@@ -15,7 +15,7 @@ import pandas as pd
 from sdpkit._settings.options import check_read, options_by_source
 from sdpkit.data._catalogue import entry, find
 from sdpkit.data._dataset import Dataset, Source, load
-from sdpkit.data._leaks import check_labels
+from sdpkit.data._inspect import check_labels
 from sdpkit.data._sources import FRAME, consecutive, expand
 from sdpkit.errors import DataError, FetchError, UsageError
 
@@ -51,9 +51,6 @@ def load_all(sources: Iterable[Source], **options: Any) -> list[Dataset]:
     ``files={"b.csv": {"positive": 2}}``. One `DataError` names every set that cannot be read, has
     an unlabelled row, has fewer than two rows of a class, has no metric that varies, or fails
     `check_labels`. A corpus stands for those of its sets that have two rows of each class.
-
-    >>> [data.name for data in load_all(["synthetic/alder-1", "synthetic/elm-2"])]
-    ['alder-1', 'elm-2']
     """
     given = _as_list(sources)
     found = [each for each in expand(given, **options) if _is_wanted(each, given, 2)]
@@ -71,9 +68,6 @@ def load_pairs(sources: Iterable[Any], *, both_classes: bool = False, **options:
     releases. A pair is named after its project, or after both releases where that would be
     ambiguous. The rest is as in `load_all`, but a learning release needs only one row of each
     class. A test release needs that only with `both_classes`; with one class its AUC is NaN.
-
-    >>> load_pairs([["synthetic/alder-1", "synthetic/alder-2"]])[0].name
-    'alder'
     """
     pairs: list[Sequence[Source]] = []
     needs = [1, int(both_classes)]
@@ -210,9 +204,6 @@ def distinct(choices: Sequence[Sequence[str]], favoured: Sequence[bool]) -> list
     """Pick from each list the first name that no other list has in that place.
 
     A favoured list gives way only to another, so that public sets keep the papers' names.
-
-    >>> distinct([["a", "x/a"], ["a", "y/a"], ["all", "all.csv"]], [True, False, False])
-    ['a', 'y/a', 'all.csv']
     """
     names: dict[int, str] = {}
     for level in zip(*choices, strict=True):

@@ -60,11 +60,7 @@ def find_counts(table: Table, label: str, derived: list[str], y: np.ndarray) -> 
 
 
 def defective_class(classes: Iterable[Any]) -> Any:
-    """Return which of a label's two values means defective, or raise a `DataError`.
-
-    >>> defective_class(["buggy", "clean"]), defective_class([-1, 1]), defective_class([b"N", b"Y"])
-    ('buggy', 1, b'Y')
-    """
+    """Return which of a label's two values means defective, or raise a `DataError`."""
     values = {_value(str(each)): each for each in classes}
     with suppress(DataError):
         if len(found := _defective("", set(values))) == 1:

@@ -47,9 +47,6 @@ def expand(sources: Iterable[Any], **options: Any) -> list[Any]:
 
     With the option `split`, a stacked table is replaced by its parts. Every item returned is a
     source for `load`. The options are those of `load_all`. A file or folder wins over a name.
-
-    >>> expand(["relink"])
-    ['relink/Apache', 'relink/Safe', 'relink/Zxing']
     """
     read = check_read(options)
     return [each for at, source in enumerate(sources) for each in members(source, read, at)]

@@ -13,21 +13,13 @@ _VERSION = (
 
 
 def project_of(path: Path) -> str:
-    """Return a file's name less its version, tag or date or, if nothing is left, its folder's.
-
-    >>> [project_of(Path(f)) for f in ["log4j-1.0rc1.csv", "kc1.arff", "shop/v2.csv"]]
-    ['log4j', 'kc1', 'shop']
-    """
+    """Return a file's name less its version, tag or date or, if nothing is left, its folder's."""
     name = re.sub(rf"(?i)(^|[-_. @]+|(?<=[a-z])(?=\d+\.\d)){_VERSION}$", "", unpacked(path).stem)
     return name or path.resolve().parent.name
 
 
 def version_key(name: str) -> list[tuple[int, int | str]]:
-    """Order names as versions: by their numbers, with a candidate before its release.
-
-    >>> sorted(["1.10", "v1.9.1", "1.9", "1.9rc1"], key=version_key)
-    ['1.9rc1', '1.9', 'v1.9.1', '1.10']
-    """
+    """Order names as versions: by their numbers, with a candidate before its release."""
     parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<![a-z])v(?=\d)", "", name.lower()))
     return [*((2, int(part)) if part.isdecimal() else (0, part) for part in parts), (1, "")]
 

@@ -104,11 +104,7 @@ def defective_before(earlier: pd.Series, names: pd.Index) -> np.ndarray:
 
 
 def at_defect_rate(scores: pd.DataFrame, rate: ArrayLike) -> pd.DataFrame:
-    """Return `scores` for the same error rates, had a share `rate` of the rows been defective.
-
-    >>> at_defect_rate(pd.DataFrame([{"tp": 5, "fp": 45, "fn": 5, "tn": 45}]), 0.5)["f1"].item()
-    0.5
-    """
+    """Return `scores` for the same error rates, had a share `rate` of the rows been defective."""
     defective, clean = scores["tp"] + scores["fn"], scores["fp"] + scores["tn"]
     up, down = np.asarray(rate) / defective, (1 - np.asarray(rate)) / clean
     counts = zip(scores.tp * up, scores.fp * down, scores.fn * up, scores.tn * down, strict=True)
@@ -138,11 +134,7 @@ THRESHOLD = 0.5
 
 
 def redundancy(related: np.ndarray) -> float:
-    """Return the share of true cells above the diagonal, or 0 if there is only one column.
-
-    >>> redundancy(np.array([[1, 0.9, 0.2], [0.9, 1, 0.5], [0.2, 0.5, 1]]) > THRESHOLD)
-    0.3333333333333333
-    """
+    """Return the share of true cells above the diagonal, or 0 if there is only one column."""
     pairs = related[np.triu_indices(len(related), 1)]
     return float(pairs.mean()) if pairs.size else 0.0
 

@@ -131,9 +131,6 @@ class AccumulatingFolds(SizedFolds):
 
     From the second fold on they include the test rows, so `evaluate` refuses this splitter unless
     the protocol declares `train_on_test_rows`.
-
-    >>> [train.tolist() for train, _ in AccumulatingFolds().split([[0]] * 4, [0, 0, 1, 1])][:2]
-    [[1, 2, 3], [1, 2, 3, 0, 2, 3]]
     """
 
     def split(self, X: Any, y: np.ndarray) -> Splits:

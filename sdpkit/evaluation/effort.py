@@ -9,11 +9,7 @@ from sdpkit.errors import DataError, UsageError
 def effort_measures(
     actual: ArrayLike, score: ArrayLike, lines: ArrayLike | None = None, share: float = 0.2
 ) -> dict[str, float]:
-    """Return the recall within a share of the modules, and of the `lines` if those are given.
-
-    >>> effort_measures([1, 1, 0, 0, 0], [5, 4, 3, 2, 1], lines=[10, 10, 30, 25, 25])
-    {'recall@20%modules': 0.5, 'recall@20%loc': 1.0}
-    """
+    """Return the recall within a share of the modules, and of the `lines` if those are given."""
     costs = {"modules": None} if lines is None else {"modules": None, "loc": lines}
     return {
         recall_name(share, unit): recall_within(actual, score, share, cost)
@@ -33,9 +29,6 @@ def recall_within(
     The share is of the modules, or of their `lines`. Modules that tie are tested side by side,
     and one that is tested in part counts in part. So the order of the rows never matters, and
     equal scores give `share` itself. With no defective module the result is NaN.
-
-    >>> recall_within([1, 0, 0, 0], [7, 7, 7, 7], 0.25)
-    0.25
     """
     if not 0 < share <= 1:
         raise UsageError(f"share must be above 0 and at most 1, got {share}")

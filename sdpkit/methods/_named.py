@@ -104,11 +104,7 @@ METHODS = {
 
 
 def method(name: str, *, size_metric: str | None = None, most_rows: int = 5000) -> Pipeline:
-    """Return a new pipeline of one of `METHODS`. A slow one learns from `most_rows` at most.
-
-    >>> [step for step, _ in method("HFDRA+SVM").steps]
-    ['at_most', 'reduce', 'balance', 'model']
-    """
+    """Return a new pipeline of one of `METHODS`. A slow one learns from `most_rows` at most."""
     entry = _entry(name)
     if not entry.steps:
         raise UsageError(f"{name} is no classifier. Name it among the rivals of sdpkit.compare.")

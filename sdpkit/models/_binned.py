@@ -4,9 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from sdpkit._base import EvenClassifier, with_fields
+from sdpkit._base import EvenClassifier, count, with_fields
 from sdpkit._numerics.forest import BINS, bin_edges, to_bins
-from sdpkit._settings.checks import check_count
 from sdpkit.samplers._bagging import Bagging
 
 
@@ -42,10 +41,9 @@ class BoostedStumps(EvenClassifier):
     has what each bin of each metric adds to the log odds of a defect.
     """
 
-    n_estimators: int = 50
+    n_estimators: int = count(50)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("n_estimators", self.n_estimators)
         self.edges_ = bin_edges(X)
         bins = to_bins(X, self.edges_)
         metric, row = np.indices(bins.shape).reshape(2, -1)

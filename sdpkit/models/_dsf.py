@@ -28,10 +28,6 @@ def label_rows(held_out: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, int]:
 
     A row's label is the only member that is right on it, or else the fallback: the member whose
     0/1 predictions have the best AUC, the last on a tie.
-
-    >>> held_out = np.array([[0.9, 0.1], [0.2, 0.8], [0.9, 0.9], [0.1, 0.1]])
-    >>> label_rows(held_out, np.array([1, 1, 1, 0]))
-    (array([0, 1, 1, 1]), 1)
     """
     right = (held_out > 0.5) == (y == 1)[:, None]
     auc = np.where(y == 1, (y == 0).sum(), (y == 1).sum()) @ right  # scaled to whole numbers

@@ -3,8 +3,7 @@
 import numpy as np
 from numba import njit
 
-from sdpkit._base import EvenClassifier, with_fields
-from sdpkit._settings.checks import check_number
+from sdpkit._base import EvenClassifier, number, with_fields
 
 LOWEST_SCALE, TOLERANCE = 0.005, 0.01
 MOST_METRICS = 64  # with more, plain products would underflow for most rows
@@ -21,10 +20,9 @@ class KStar(EvenClassifier):
     is flagged. With more than 64 metrics the products are rescaled instead, and none underflows.
     """
 
-    blend: float = 0.2
+    blend: float = number(0.2, zero=False, below=1)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_number("blend", self.blend, zero=False, below=1)
         self.columns_ = np.ascontiguousarray(X[np.argsort(y, kind="stable")].T)
         self.class_count_ = np.bincount(y)
 

@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from scipy.special import expit
 
-from sdpkit._base import EvenClassifier, with_fields
+from sdpkit._base import EvenClassifier, count, number, with_fields
 from sdpkit._numerics.java import JavaRandom
-from sdpkit._settings.checks import check_count, check_number
+from sdpkit._settings.checks import check_count
 
 CUT_OFF = -45  # a unit whose input is lower gives exactly 0
 
@@ -26,18 +26,15 @@ class MLP(EvenClassifier):
     """
 
     hidden: Sequence[int] | None = None
-    learning_rate: float = 0.3
-    momentum: float = 0.2
-    epochs: int = 500
+    learning_rate: float = number(0.3, most=1)
+    momentum: float = number(0.2, most=1)
+    epochs: int = count(500)
     random_state: int | None = 0
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         hidden = [(X.shape[1] + 2) // 2] if self.hidden is None else np.ravel(self.hidden).tolist()
         for units in hidden:
             check_count("hidden", units)
-        check_count("epochs", self.epochs)
-        check_number("learning_rate", self.learning_rate, most=1)
-        check_number("momentum", self.momentum, most=1)
         low, high = X.min(axis=0), X.max(axis=0)
         self.centre_, self.radius_ = (high + low) / 2, np.where(high > low, (high - low) / 2, 1)
         self.layers_ = [X.shape[1], *hidden, 2]

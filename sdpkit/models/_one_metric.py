@@ -7,10 +7,10 @@ from numba import njit
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from sdpkit._base import BinaryClassifier, EvenClassifier, rows_to_fit, with_fields
+from sdpkit._base import BinaryClassifier, EvenClassifier, count, rows_to_fit, with_fields
 from sdpkit._settings.checks import check_count
+from sdpkit.data._columns import find_size
 from sdpkit.data._labels import UNLABELLED
-from sdpkit.data._size import find_size
 from sdpkit.errors import DataError
 
 
@@ -58,10 +58,9 @@ class OneR(EvenClassifier):
     tie. `cuts_` are the midpoints between buckets, and a value on a cut goes up.
     """
 
-    min_bucket: int = 6
+    min_bucket: int = count(6)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("min_bucket", self.min_bucket)
         clean, defective = (np.sort(np.ascontiguousarray(X[y == code].T)) for code in (0, 1))
         rules = [_rule(*pair, int(self.min_bucket)) for pair in zip(clean, defective, strict=True)]
         self.metric_ = int(np.argmax([rule[0] for rule in rules]))

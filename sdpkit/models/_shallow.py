@@ -8,8 +8,7 @@ from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 
-from sdpkit._base import EvenClassifier, with_fields
-from sdpkit._settings.checks import check_count, check_number
+from sdpkit._base import EvenClassifier, count, number, with_fields
 from sdpkit.preprocessing import Scaling
 
 
@@ -25,13 +24,11 @@ class RBFNetwork(EvenClassifier):
     biases.
     """
 
-    units: int = 2
-    ridge: float = 0.01
+    units: int = count(2)
+    ridge: float = number(0.01)
     random_state: int | None = 1
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("units", self.units)
-        check_number("ridge", self.ridge)
         random = check_random_state(self.random_state)
         self._scaling = Scaling("minmax", X)
         X = self._scaling(X)
@@ -91,13 +88,11 @@ class WeightedELM(EvenClassifier):
     function of the regression's output. It ranks rows, and is not calibrated.
     """
 
-    n_units: int = 100
-    alpha: float = 0.01
+    n_units: int = count(100)
+    alpha: float = number(0.01, zero=False)
     random_state: int | None = None
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("n_units", self.n_units)
-        check_number("alpha", self.alpha, zero=False)
         shape = 1 + X.shape[1], self.n_units
         self.weights_ = check_random_state(self.random_state).uniform(-1, 1, shape)
         hidden = self._hidden(X)

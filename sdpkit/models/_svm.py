@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import unique_labels
 
-from sdpkit._base import EvenClassifier, rows_to_fit, rows_to_score, with_fields
-from sdpkit._settings.checks import check_number
+from sdpkit._base import EvenClassifier, number, rows_to_fit, rows_to_score, with_fields
 from sdpkit.errors import DataError
 from sdpkit.preprocessing import Scaling
 
@@ -28,13 +27,11 @@ class KernelSVM(EvenClassifier):
         "log" is log(1 + x) and then z-scores. `SVC` itself does none.
     """
 
-    C: float = 1.0
-    gamma: float | str = "scale"
+    C: float = number(1.0, zero=False)
+    gamma: float | str = number("scale", zero=False, also=["scale", "auto"])
     scale: str | None = "log"
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        check_number("C", self.C, zero=False)
-        check_number("gamma", self.gamma, zero=False, also=["scale", "auto"])
         metrics, labels = rows_to_fit(self, X, y)
         costs = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
         if costs.shape != labels.shape or not (costs.min() >= 0 and 0 < costs.max() < np.inf):
@@ -70,10 +67,9 @@ class LinearSVM(EvenClassifier):
     For a ranking, use the `decision_function` of the fitted pipeline, `estimator_`.
     """
 
-    C: float = 1.0
+    C: float = number(1.0, zero=False)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_number("C", self.C, zero=False)
         self.estimator_ = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=self.C)).fit(X, y)
 
     def _support(self, X: np.ndarray) -> np.ndarray:

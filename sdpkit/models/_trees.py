@@ -10,9 +10,8 @@ import numpy as np
 from numba import njit
 from scipy.special import xlogy
 
-from sdpkit._base import EvenClassifier, with_fields
+from sdpkit._base import EvenClassifier, count, with_fields
 from sdpkit._numerics.java import JavaRandom, next_below
-from sdpkit._settings.checks import check_count
 
 LEAF = -1
 NODE = np.dtype(
@@ -94,13 +93,11 @@ class RandomForest(EvenClassifier):
     the forest is one of bagged trees.
     """
 
-    n_estimators: int = 100
-    max_features: int | str | None = None
+    n_estimators: int = count(100)
+    max_features: int | str | None = count(None, also=["all", None])
     random_state: int | None = 1
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("n_estimators", self.n_estimators)
-        check_count("max_features", self.max_features, also=["all", None])
         usual = X.shape[1].bit_length()
         tries = X.shape[1] if self.max_features == "all" else int(self.max_features or usual)
         table, order = _prepare(X, y, np.e)

@@ -10,8 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
-from sdpkit._base import rows_to_fit, rows_to_score, with_fields
-from sdpkit._settings.checks import check_count, check_number
+from sdpkit._base import count, number, rows_to_fit, rows_to_score, with_fields
 from sdpkit.reducers._base import how_many
 
 BATCH = 100
@@ -31,13 +30,11 @@ class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     """
 
     n_components: float = 2 / 3
-    noise: float = 0.1
-    steps: int = 150
+    noise: float = number(0.1, below=1)
+    steps: int = count(150)
     random_state: int | None = None
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        check_number("noise", self.noise, below=1)
-        check_count("steps", self.steps)
         metrics = rows_to_fit(self, X)
         self._n_features_out = how_many("n_components", self.n_components, metrics.shape[1])
         self.scaler_ = StandardScaler().set_output(transform="default")

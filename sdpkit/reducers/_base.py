@@ -38,11 +38,7 @@ class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
 
 
 def how_many(name: str, wanted: float, metrics: int, *, round_down: bool = False) -> int:
-    """Read a parameter that is a count if an int, and a share of the metrics if a float.
-
-    >>> how_many("k", 2 / 3, 20), how_many("k", 0.5, 61, round_down=True), how_many("k", 1, 20)
-    (13, 30, 1)
-    """
+    """Read a parameter that is a count if an int, and a share of the metrics if a float."""
     if isinstance(wanted, Integral):
         if 1 <= wanted <= metrics:
             return int(wanted)
@@ -60,10 +56,6 @@ def best_first(scores: np.ndarray, X: np.ndarray) -> list[int]:
 
 
 def shares(clusters: Sequence[Sequence[int]], total: int) -> list[int]:
-    """Share `total` by the clusters' sizes, rounding to nearest and giving each at least 1.
-
-    >>> shares([[0, 1], [2, 3, 4, 5]], 4)
-    [1, 3]
-    """
+    """Share `total` by the clusters' sizes, rounding to nearest and giving each at least 1."""
     metrics = sum(map(len, clusters))
     return [max(1, (2 * len(cluster) * total + metrics) // (2 * metrics)) for cluster in clusters]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdpkit._base import with_fields
+from sdpkit._base import check_fields, count, number, with_fields
 from sdpkit._numerics.forest import Bags
-from sdpkit._settings.checks import check_choice, check_count, check_number
+from sdpkit._settings.checks import check_choice, check_count
 from sdpkit.reducers._base import Selector
 from sdpkit.reducers._searches import crossover, roulette
 from sdpkit.samplers._bagging import Bagging
@@ -77,10 +77,10 @@ class GeneticSelector(Selector):
     _needs_defective = True
 
     fitness: str = "f_measure"
-    pool: int = 50
-    generations: int = 10
-    crossover: float = 0.06
-    mutation: float = 0.001
+    pool: int = count(50, 2)
+    generations: int = count(10, 0)
+    crossover: float = number(0.06, most=1)
+    mutation: float = number(0.001, most=1)
     elite: int = 3
     n_estimators: int = 25
     balance: bool = True
@@ -90,11 +90,8 @@ class GeneticSelector(Selector):
         """Search once for each fitness function, sharing the first population and the forests."""
         for name in fitnesses:
             check_choice("fitness", name, FITNESS)
-        check_count("pool", self.pool, 2)
-        check_count("generations", self.generations, 0)
+        check_fields(self)
         check_count("elite", self.elite, 0, self.pool)
-        check_number("crossover", self.crossover, most=1)
-        check_number("mutation", self.mutation, most=1)
         confusions = Confusions(bagging.draw(self.n_estimators))
         return {name: self._evolve(confusions, name, bagging.seed) for name in fitnesses}
 

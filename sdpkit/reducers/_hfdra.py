@@ -104,10 +104,6 @@ def k_medoids(similarity: np.ndarray, start: Sequence[int]) -> list[list[int]]:
     Each metric joins the most similar medoid, and the member with the highest total similarity to
     the others becomes the medoid, until none moves. Ties go to the earlier cluster, the current
     medoid and the lower column. A medoid stays in its own cluster, so the diagonal is not read.
-
-    >>> chain = np.array([[1, 0.5, 0, 0], [0.5, 1, 0.5, 0], [0, 0.5, 1, 0], [0, 0, 0, 1]])
-    >>> k_medoids(chain, [0, 3])
-    [[1, 0, 2], [3]]
     """
     similarity = similarity.round(12)
     np.fill_diagonal(similarity, 0)

@@ -5,10 +5,9 @@ from abc import abstractmethod
 import numpy as np
 from numba import njit
 
-from sdpkit._base import with_fields
+from sdpkit._base import count, with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_with
-from sdpkit._settings.checks import check_count
 from sdpkit.preprocessing import Scaling
 from sdpkit.reducers._base import Selector, best_first, how_many
 
@@ -73,10 +72,9 @@ class ReliefF(Ranked):
     that to the row's own (Kononenko 1994). The scores equal Weka's.
     """
 
-    n_neighbors: int = 10
+    n_neighbors: int = count(10)
 
     def _score(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        check_count("n_neighbors", self.n_neighbors)
         columns = np.ascontiguousarray(Scaling("minmax", X)(X).T)
         return _weights(columns, y.astype(np.int64), min(int(self.n_neighbors), len(y)))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sdpkit._base import with_fields
+from sdpkit._base import count, with_fields
 from sdpkit._numerics.java import JavaRandom
 from sdpkit._numerics.mdl import mdl_bins, mdl_cuts, symmetric_uncertainty
 from sdpkit._settings.checks import check_choice, check_count
@@ -157,14 +157,13 @@ class Consistency(Selector):
     depends on the file's order, so set it only to match results made that way.
     """
 
-    label_bins: int | None = None
+    label_bins: int | None = count(None, 2, also=[None])
 
     @property
     def _needs_defective(self) -> bool:  # type: ignore[override]
         return self.label_bins is not None
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
-        check_count("label_bins", self.label_bins, 2, also=[None])
         if self.label_bins is not None:
             edges = np.round(np.arange(1, self.label_bins) * len(y) / self.label_bins)
             y = np.searchsorted(edges, np.argsort(np.argsort(y, kind="stable")), side="right")

@@ -10,9 +10,15 @@ from pandas.api.types import is_float_dtype
 
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.evaluation import CLIFF_LEVELS, cliffs_delta, wilcoxon_p
-from sdpkit.report._printed import mean_over
 
 FEWEST_FOR_95 = 20  # results; fewer are described by their whole range
+RULE = (
+    "Each claim is split into checks, which are ours. A check is made once per seed, and passes if "
+    "it is true in 95% of them. A claim holds if all its checks pass, holds partly if half of them "
+    "do, and otherwise fails. A lead that lies within its spread over the seeds is a tie. Where "
+    "the seed, or the way the paper is read, decides the verdict, the verdict says so. Checks are "
+    "also made on a control that should not pass. If it passes them too, the claim is inconclusive."
+)
 PASSES, FAILS, TIE, VARIES, UNTESTED = "passes", "fails", "is a tie", "varies", "cannot be tested"
 
 
@@ -64,6 +70,25 @@ def bounds(values: pd.Series) -> tuple[float, float]:
     return low, high
 
 
+def mean_over(level: str, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    """Reduce results over an index `level` to their mean `value`, and a spread `low` to `high`.
+
+    The spread is their range, or their central 95% if there are 20 or more.
+    """
+    long = values.stack() if isinstance(values, pd.DataFrame) else values
+    groups = long.groupby([name for name in long.index.names if name != level], sort=False)
+    few = groups.count() < FEWEST_FOR_95
+    low, high = groups.quantile(0.025).mask(few, groups.min()), groups.quantile(0.975)
+    return pd.DataFrame({"value": groups.mean(), "low": low, "high": high.mask(few, groups.max())})
+
+
+def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    """Reduce results with a `seed` level to the first seed's `value` and the spread of all."""
+    long = values.stack() if isinstance(values, pd.DataFrame) else values
+    first = long.xs(long.index.unique("seed").min(), level="seed")
+    return mean_over("seed", long).assign(value=first)
+
+
 def spread(by_seed: pd.Series, digits: int = 3) -> str:
     """Describe a result over seeds, or whatever its index is named, by its mean and its spread.
 
@@ -83,11 +108,7 @@ def spread(by_seed: pd.Series, digits: int = 3) -> str:
 
 
 def standing(lead: pd.Series, digits: int = 3) -> str:
-    """Put a lead over seeds into words that stay true whatever it is.
-
-    >>> standing(pd.Series([0.2, 0.4]), 1), standing(pd.Series([-0.1, 0.4]))
-    ('0.3 ahead of', 'level with')
-    """
+    """Put a lead over seeds into words that stay true whatever it is."""
     words = {PASSES: "ahead of", FAILS: "behind"}.get(result := _result(lead.astype(float)))
     if words is None:
         return "level with" if result == TIE else "not comparable with"
@@ -95,11 +116,7 @@ def standing(lead: pd.Series, digits: int = 3) -> str:
 
 
 def judge(checks: Sequence[Check]) -> tuple[str, str]:
-    """Return the verdict and its evidence. `sdpkit._output.verdicts` defines the verdicts.
-
-    >>> judge([Check("B leads", pd.Series([0.02, -0.01]))])
-    ('tie', 'The check “B leads” is a tie. The lead is 0.005 (-0.010 to 0.020 over 2 seeds).')
-    """
+    """Return the verdict and its evidence, by the `RULE`."""
     readings = list(dict.fromkeys(check.reading for check in checks if check.reading)) or [""]
     verdicts, sentences = set(), []
     for reading in readings:

@@ -18,7 +18,6 @@ import pandas as pd
 from sdpkit._files import NOTEBOOK_FOLDER, kit_folder
 from sdpkit._output.text import number
 from sdpkit.errors import UsageError, did_you_mean
-from sdpkit.report._claims import FEWEST_FOR_95
 
 KEYS = ["table", "dataset", "method", "measure"]
 UNDEFINED = "?"  # in place of a printed number, where the paper says that it is undefined
@@ -177,25 +176,6 @@ def numbers(cells: pd.DataFrame) -> pd.Series:
 
 def decimals(printed: str) -> int:
     return len(printed.partition(".")[2])
-
-
-def mean_over(level: str, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
-    """Reduce results over an index `level` to their mean `value`, and a spread `low` to `high`.
-
-    The spread is their range, or their central 95% if there are 20 or more.
-    """
-    long = values.stack() if isinstance(values, pd.DataFrame) else values
-    groups = long.groupby([name for name in long.index.names if name != level], sort=False)
-    few = groups.count() < FEWEST_FOR_95
-    low, high = groups.quantile(0.025).mask(few, groups.min()), groups.quantile(0.975)
-    return pd.DataFrame({"value": groups.mean(), "low": low, "high": high.mask(few, groups.max())})
-
-
-def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
-    """Reduce results with a `seed` level to the first seed's `value` and the spread of all."""
-    long = values.stack() if isinstance(values, pd.DataFrame) else values
-    first = long.xs(long.index.unique("seed").min(), level="seed")
-    return mean_over("seed", long).assign(value=first)
 
 
 def agreement(cells: pd.DataFrame) -> str:

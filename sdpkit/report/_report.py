@@ -18,14 +18,14 @@ from IPython.display import display
 
 from sdpkit._files import from_home
 from sdpkit._jobs import provenance
-from sdpkit._output import results, verdicts
+from sdpkit._output import results
 from sdpkit._output.text import to_csv
 from sdpkit._settings import parameters as rules
 from sdpkit.data import Dataset, Pair, describe, find_size, releases
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.evaluation import Evaluation, evaluate
 from sdpkit.report import _printed, _tables, plots
-from sdpkit.report._claims import Check, judge, protocols_in
+from sdpkit.report._claims import RULE, Check, judge, protocols_in
 from sdpkit.report._kernel import Watch, is_parameter
 from sdpkit.report._printed import KEYS, Paper, agreement, numbers
 
@@ -200,7 +200,7 @@ class Report:
 
     def explain_verdicts(self) -> None:
         """Say how checks become a verdict."""
-        self.say(verdicts.RULE)
+        self.say(RULE)
 
     def claim(
         self,
@@ -228,24 +228,18 @@ class Report:
         for each in see:
             _check_known("table or figure", each, (shown for _, shown in self._shown))
         found = {each: None for check in checks for each in protocols_in(check.outcomes)}
-        statement = f"{verdicts.OURS * ours}{statement}"
+        statement = f"{results.OURS * ours}{statement}"
         self._about[name] = {"ours": ours, "see": see, "guess": guess, "about": about}
+        other = bool(self._notice) and not self._synthetic
+        prefix = "On synthetic data, as an illustration: " * self._synthetic + results.OTHER * other
         lines = []
         for each in [protocol] if protocol else found or [self._protocol]:
             verdict, evidence = judge([check.under(each) for check in checks])
             verdict = "untestable" if self._synthetic else verdict
-            prefix = (
-                verdicts.ILLUSTRATION if self._synthetic else verdicts.OTHER * bool(self._notice)
-            )
-            self._claims[name, each] = [
-                name,
-                statement,
-                each,
-                verdict,
-                f"{prefix}{evidence} {guess}".strip(),
-            ]
-            here = verdicts.HERE * (prefix == verdicts.OTHER)
-            lines.append((f"{each[:1].upper()}{each[1:]}: {verdict}{here}.", evidence))
+            whole = f"{prefix}{evidence} {guess}".strip()
+            self._claims[name, each] = [name, statement, each, verdict, whole]
+            head = f"{each[:1].upper()}{each[1:]}: {verdict}{results.HERE * other}."
+            lines.append((head, evidence))
         lines = [(f"{name}.", f"{statement} {guess}".strip()), *lines]
         body = "<br>".join(
             f"<b>{html.escape(head)}</b> {html.escape(text)}" for head, text in lines

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,7 @@ from sdpkit.report._printed import MISS, NOISE, UNDEFINED, decimals, numbers
 Digits = int | Mapping[str, int]
 MARKS = {NOISE: "°", MISS: "†"}
 PAGE_WIDTH = 96  # characters of a table that fit a printed page
-_FILE = r"""%% Compile this file alone, or \input it after \usepackage{booktabs,graphicx}.
-\ifdefined\thetable\def\sdpkitend{}\else
-\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\def\sdpkitend{\end{document}}
-\fi
-\begin{table}
-\caption{%s}
-\providecommand{\resizebox}[3]{#3}
-\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}
-\end{table}
-\sdpkitend
-"""
+_FILE = Path(__file__).with_name("table.tex")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -107,7 +98,9 @@ def to_latex(text: pd.DataFrame, caption: str, bold: pd.DataFrame | None = None)
         multicol_align="c",
         multirow_align="naive",
     )
-    return _FILE % (re.sub(r"^Table \d+\. ", "", caption).translate(_LATEX), tabular.rstrip())
+    start, middle, end = re.split("CAPTION|TABULAR", _FILE.read_text())
+    caption = re.sub(r"^Table \d+\. ", "", caption).translate(_LATEX)
+    return start + caption + middle + tabular.rstrip() + end
 
 
 def _marked(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -19,24 +20,12 @@ def use_style() -> None:
     """Set matplotlib's defaults. Text is never read as a formula, so names can hold `$`."""
     # A letter that the font lacks is drawn as a box, which the reader sees without a warning.
     warnings.filterwarnings("ignore", "Glyph .* missing from font")
-    rc = {
-        "figure.figsize": (7.5, 4),
-        "grid.color": "#e6e6e6",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "legend.frameon": False,
-        "text.parse_math": False,
-        "pdf.fonttype": 42,
-    }
-    sns.set_theme("notebook", "whitegrid", COLOURS, font="DejaVu Sans", font_scale=0.85, rc=rc)
+    sns.set_theme("notebook", "whitegrid", COLOURS, font="DejaVu Sans", font_scale=0.85)
+    plt.style.use(Path(__file__).with_name("figures.mplstyle"))
 
 
 def short(name: str, width: int = 34) -> str:
-    """Cut the middle out of a name that would crowd a figure.
-
-    >>> short("billing service, release 2", 15)
-    'billing…lease 2'
-    """
+    """Cut the middle out of a name that would crowd a figure."""
     return name if len(name) <= width else f"{name[: width // 2]}…{name[-((width - 1) // 2) :]}"
 
 

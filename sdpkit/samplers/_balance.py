@@ -58,11 +58,7 @@ class _Traced(SMOTE):
 
 
 def double_minority(y: np.ndarray) -> dict[Any, int]:
-    """A `sampling_strategy` that doubles the smaller of two classes, or on a tie the clean one.
-
-    >>> double_minority(np.array([0, 0, 0, 1, 1]))
-    {1: 4}
-    """
+    """A `sampling_strategy` that doubles the smaller of two classes, or on a tie the clean one."""
     classes, codes = encode(np.asarray(y), strict=False)
     counts = np.bincount(codes)
     return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}

@@ -123,11 +123,7 @@ class LinearLearner(Learner):
 
 
 def is_labelled(y: ArrayLike) -> np.ndarray:
-    """Say which rows have a label. Among strings, numpy turns -1 into "-1", so that counts too.
-
-    >>> is_labelled([0, -1, 1]).tolist(), is_labelled(["clean", -1]).tolist()
-    ([True, False, True], [True, False])
-    """
+    """Say which rows have a label. Among strings, numpy turns -1 into "-1", so that counts too."""
     labels = np.asarray(y)
     return (labels != UNLABELLED) & (labels != str(UNLABELLED))
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from sdpkit._base import with_fields
-from sdpkit._settings.checks import check_choice, check_count, check_number
+from sdpkit._base import count, number, with_fields
+from sdpkit._settings.checks import check_choice
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import OddsLearner, Tally
 
@@ -31,16 +31,13 @@ class EMSemi(OddsLearner):
     """
 
     covariance: str = "diagonal"
-    ridge: float = 0.5
-    max_iter: int = 100
-    tol: float = 1e-3
+    ridge: float = number(0.5, zero=False)
+    max_iter: int = count(100, 0)
+    tol: float = number(1e-3)
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_choice("covariance", self.covariance, ["diagonal", "full"])
-        check_number("ridge", self.ridge, zero=False)
-        check_count("max_iter", self.max_iter, 0)
-        check_number("tol", self.tol)
         posterior, history = np.zeros_like(rows.labelled), []
         for _ in range(self.max_iter + 1):
             self._maximise(rows.points, rows.labelled + rows.unlabelled * posterior)

@@ -13,9 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.utils import Tags
 
-from sdpkit._base import with_fields
+from sdpkit._base import count, number, with_fields
 from sdpkit._numerics.points import locate, thin
-from sdpkit._settings.checks import check_count, check_number
 from sdpkit.errors import DataError, UsageError
 from sdpkit.semisupervised._base import OddsLearner, PartlyLabelled, Tally, nearest, neighbour_graph
 
@@ -51,13 +50,11 @@ class CMN(OddsLearner):
     scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
     """
 
-    n_neighbors: int | str | None = "sqrt"
-    width: float | None = None
+    n_neighbors: int | str | None = count("sqrt", also=["sqrt", None])
+    width: float | None = number(None, zero=False, also=[None])
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
-        check_count("n_neighbors", self.n_neighbors, also=["sqrt", None])
-        check_number("width", self.width, zero=False, also=[None])
         if self.n_neighbors is None and self.width is None:
             raise UsageError("With all pairs joined, give a width, or every row scores the same.")
         self.sigma_ = np.inf if self.width is None else self.width * _median_distance(rows)

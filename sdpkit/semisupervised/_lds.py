@@ -12,9 +12,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from sdpkit._base import rows_to_fit, rows_to_score, with_fields
+from sdpkit._base import check_fields, count, number, rows_to_fit, rows_to_score, with_fields
 from sdpkit._numerics.points import distinct, thin
-from sdpkit._settings.checks import check_count, check_number
 from sdpkit.preprocessing import Scaling
 from sdpkit.semisupervised._base import LinearLearner, Tally, nearest, neighbour_graph
 
@@ -36,11 +35,10 @@ class GradientTSVM(LinearLearner):
     """
 
     _: KW_ONLY
-    C: float = 0.1
+    C: float = number(0.1, zero=False)
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
-        check_number("C", self.C, zero=False)
         mean = np.average(rows.points, axis=0, weights=rows.counts)
         unit = np.sqrt(np.average((rows.points - mean) ** 2, axis=0, weights=rows.counts).sum())
         centre = np.average(rows.points, axis=0, weights=rows.targets)
@@ -117,10 +115,10 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     Use the two apart to embed once and learn from many sets of labels.
     """
 
-    rho: float = 0.0
-    n_neighbors: int | None = None
-    delta: float = 0.1
-    max_points: int = 1500
+    rho: float = number(0.0, also=[np.inf])
+    n_neighbors: int | None = count(None, also=[None])
+    delta: float = number(0.1, most=1)
+    max_points: int = count(1500, 2)
     scale: str | None = "log"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -139,10 +137,7 @@ class PathEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def embed(self, points: np.ndarray, counts: np.ndarray) -> "_Projection | _Landmarks":
         """Return the map to coordinates, fitted to scaled points that each hold `counts` rows."""
-        check_number("rho", self.rho, also=[np.inf])
-        check_count("n_neighbors", self.n_neighbors, also=[None])
-        check_number("delta", self.delta, most=1)
-        check_count("max_points", self.max_points, 2)
+        check_fields(self)
         if self.rho == 0 and self.n_neighbors is None:
             return _Projection(points, counts, self.delta)
         landmarks = points[thin(len(points), self.max_points)]
@@ -198,9 +193,6 @@ def path_distances(points: np.ndarray, rho: float, n_neighbors: int | None = Non
     An edge of length d, in units of the mean edge, costs exp(rho d) - 1. At rho = 0 the distance is
     the shortest path, and at infinity the longest edge that a path must take. That edge also stands
     in where the cost would overflow, which is right to about 1%. With no path it is infinite.
-
-    >>> path_distances(np.array([[0.0], [1.0], [3.0]]), np.inf)[0].tolist()
-    [0.0, 0.5, 1.0]
     """
     if len(points) == 1:
         return np.zeros((1, 1))

@@ -8,9 +8,8 @@ is where libsvm and SVMlight stop too. A fit can start from the last one.
 import numpy as np
 from numba import njit
 
-from sdpkit._base import with_fields
+from sdpkit._base import number, with_fields
 from sdpkit._numerics.irls import solve_symmetric
-from sdpkit._settings.checks import check_number
 from sdpkit.semisupervised._base import LinearLearner, Tally
 
 STAGES = [1e-4, 1e-3, 1e-2, 1e-1, 1.0]  # the unlabelled rows' cost, as a share of C
@@ -32,11 +31,10 @@ class TransductiveSVM(LinearLearner):
     length of the rows, which is SVMlight's default. `scale` is as for `LDS`.
     """
 
-    C: float = 1.0
+    C: float = number(1.0, zero=False)
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
-        check_number("C", self.C, zero=False)
         unit = np.average(np.linalg.norm(rows.points, axis=1), weights=rows.counts) or 1
         design = np.column_stack([rows.points / unit, np.ones(len(rows.points))])
         signed = np.vstack([-design, design])

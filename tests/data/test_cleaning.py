@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import sdpkit
-from sdpkit.data._cleaning import clean
+from sdpkit.data._dataset import clean
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,17 @@ def test_the_ways_to_give_a_pair(text):
     assert parameters.check({"pairs": text}) == {"pairs": [["a", "b"]]}
 
 
+def test_one_source_stands_for_its_pairs():
+    assert parameters.check({"pairs": "releases/"}) == {"pairs": [["releases/"]]}
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *(("pairs", value) for value in ["a", "a,b,c", "[", "[]", '[["a"]]', "[[1, 2]]", "a,"]),
+        *(
+            ("pairs", value)
+            for value in ["a,b,c", "[", "[]", '[["a", "b", "c"]]', "[[1, 2]]", "a,"]
+        ),
         *(("seed", value) for value in ["x", "1.5", 1.5, True, -1, 2**32]),
         *(("overlook_positive", value) for value in ["20", "nan", True]),
         ("repeats", 0),
