@@ -12,7 +12,6 @@ from sdpkit._files import kit_folder
 from sdpkit.data import expand, load, load_pairs
 from sdpkit.evaluation import measure
 from sdpkit.ranking._releases import fit_releases
-from sdpkit.ranking._weights import CUTOFF
 from sdpkit.ranking.model import RiskRanker
 
 CUTOFFS = [-0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.4]
@@ -20,11 +19,11 @@ CUTOFFS = [-0.2, -0.1, 0, 0.1, 0.2, 0.3, 0.4]
 
 def show(title: str, scored: list) -> None:
     results = {
-        cut: pd.DataFrame(measure(y, score, score > cut - CUTOFF) for y, score in scored).fillna(0)
+        cut: pd.DataFrame(measure(y, score, score > cut) for y, score in scored).fillna(0)
         for cut in CUTOFFS
     }
     means = pd.concat(results).groupby(level=0).mean()[["auc", "binary_auc", "f1", "g", "mcc"]]
-    print(f"{title} ({len(scored)}); the kit's cut-off is {CUTOFF}", means.round(3), sep="\n")
+    print(f"{title} ({len(scored)}); the kit's cut-off is 0", means.round(3), sep="\n")
 
 
 def main() -> None:

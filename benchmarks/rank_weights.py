@@ -102,7 +102,9 @@ def single_releases(kind: str, sets: list[Dataset]) -> Iterator[Task]:
 
 def learnt(given: list[Task], names: list[str]) -> pd.Series:
     table = pd.DataFrame([(each.corpus, each.project) for each in given], columns=["c", "p"])
-    shares = table.groupby(["c", "p"]).transform("size") * table.groupby("c")["p"].transform("nunique")
+    shares = table.groupby(["c", "p"]).transform("size") * table.groupby("c")["p"].transform(
+        "nunique"
+    )
     worth = list(table["c"].map(WORTH) / shares)
     return learn(dict.fromkeys(names, 0.0), PENALTY, [(t.terms, t.y) for t in given], worth)
 

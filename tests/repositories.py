@@ -15,7 +15,9 @@ ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
 
 def code(name, functions=6):
     """Return Python source with two lines to a function, unlike that of any other name."""
-    return "".join(f"def {name}_{i}(x):\n    return {name!r} if x else {i}\n" for i in range(functions))
+    return "".join(
+        f"def {name}_{i}(x):\n    return {name!r} if x else {i}\n" for i in range(functions)
+    )
 
 
 class Repo:
@@ -28,7 +30,9 @@ class Repo:
 
     def git(self, *arguments, on=None, given=None):
         self.time = pd.Timestamp(on) if on else self.time + pd.Timedelta(days=1)
-        dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], f"@{self.time.timestamp():.0f} +0000")
+        dates = dict.fromkeys(
+            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], f"@{self.time.timestamp():.0f} +0000"
+        )
         environment = {"PATH": os.environ["PATH"]} | ENVIRONMENT | dates
         command = ["git", "-C", self.path, *arguments]
         done = subprocess.run(command, env=environment, input=given, capture_output=True)
@@ -65,6 +69,8 @@ def grown(path, commits=600, files=40, days=2.0):
         for i in touched:
             lines = contents[i].splitlines(keepends=True)
             contents[i] = "".join([*lines[:-1], f"    return {step}\n"])
-            stream.append(f"M 644 inline app/p{i % 4}/m{i}.py\ndata {len(contents[i])}\n{contents[i]}\n")
+            stream.append(
+                f"M 644 inline app/p{i % 4}/m{i}.py\ndata {len(contents[i])}\n{contents[i]}\n"
+            )
     repo.git("fast-import", "--quiet", given="".join(stream).encode())
     return repo

@@ -21,7 +21,7 @@ def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> Iterator[str]:
     yield from map("{}  {}".format, table.to_string(formatters=formats).split("\n"), reasons)
     flagged, total = ranking[ranking["flagged"]], ranking["size"].sum()
     extent = f", with {flagged['size'].sum() / total:.0%} of the lines" if total else ""
-    why = "within the budget" if unit else "clearly riskier than average"
+    why = "within the budget" if unit else "riskier than average"
     yield f"Flagged as {why}: {len(flagged):,} of {len(ranking):,} modules{extent}.\n"
     yield from _trust(ranking.attrs["trust"], unit)
 

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from sdpkit.evaluation import measure
 from sdpkit.evaluation.effort import can_cost, effort_measures, line_costs, per_line
-from sdpkit.ranking._weights import CUTOFF
 
 # The labels, the risk, the sizes (all NaN if there are none), and other simple orders' scores.
 Trial = tuple[Any, Any, Any, dict[str, Any]]
@@ -35,8 +33,7 @@ class Assessment(NamedTuple):
 
 
 def listed(names: Any, risk: np.ndarray, rate: Any, size: Any, reasons: Any) -> pd.DataFrame:
-    flagged = logit(risk) > logit(rate) + CUTOFF
-    columns = {"score": risk, "flagged": flagged, "size": size * 1.0, "reasons": reasons}
+    columns = {"score": risk, "flagged": risk > rate, "size": size * 1.0, "reasons": reasons}
     return pd.DataFrame({"module": names, **columns})
 
 

@@ -8,16 +8,15 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
-UNLABELLED = pd.Series({"size": 0.5, "common factor": 0.6})
-METRICS = {"size": 0.3, "common factor": 0.5, "trees": 0.3, "linear": 0.2}
-HISTORY = {"defective before": 0.8, "changed": 0.8, "unchanged": -0.3, "new": -0.1}
-HISTORY |= {"defects in its package": 0.2, "new/lasting": 1.1}
-HISTORY |= {"defective before/lasting": 2.8, "defective before/unchanged and lasting": 1.9}
+UNLABELLED = pd.Series({"size": 0.41, "common factor": 1.07})
+METRICS = {"size": 0.17, "common factor": 0.54, "trees": 0.42, "linear": 0.1}
+HISTORY = {"defective before": 0.45, "changed": 0.75, "unchanged": -0.33, "new": -0.05}
+HISTORY |= {"defects in its package": 0.53, "new/lasting": 1.78}
+HISTORY |= {"defective before/lasting": 3.58, "defective before/unchanged and lasting": 3.31}
 REPOSITORY = {"loc": 0.25, "vocabulary": 0.25, "imports": 0.23, "partner_activity": 0.42}
 REPOSITORY |= {"past_changes_faded": 0.16, "past_fixes_faded": 0.22, "past_authors_faded": 0.33}
 REPOSITORY |= {"age_days": -0.13, "idle_days": -0.1}
 USUAL_RATE = 0.15  # of defective modules, where a project has no labels to say
-CUTOFF = 0.2  # a module is flagged this far above the log-odds of the earlier defect rate
 PAIRS = 1000  # of a defective and a clean module, drawn from each release
 EVIDENCE = 30  # modules of its rarer class; a release with more does not count for more
 

@@ -15,7 +15,7 @@ from sdpkit._base import BinaryClassifier
 from sdpkit.data import find_size
 from sdpkit.errors import DataError, did_you_mean
 from sdpkit.ranking._history import History, module_names
-from sdpkit.ranking._weights import CUTOFF, HISTORY, METRICS, learn
+from sdpkit.ranking._weights import HISTORY, METRICS, learn
 
 ROWS_PER_TREE = 4000
 BORROWED = (np.arange(20) + 0.5) / 20
@@ -87,8 +87,8 @@ class RiskRanker(BinaryClassifier):
         return pd.DataFrame({**terms, **history})
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Return log-odds of `classes_[1]`, relative to those at which a module is flagged."""
-        return self._oriented(self._log_odds(X) - CUTOFF)
+        """Return log-odds of `classes_[1]`, less those of an average module."""
+        return self._oriented(self._log_odds(X))
 
     def risk(self, X: ArrayLike) -> np.ndarray:
         """Return a rough chance of a defect, if defects are as common as they were before."""

@@ -62,7 +62,11 @@ def test_later_commits_cannot_change_an_earlier_snapshot(repo):
     repo.git("tag", "v1")
     alone = mine(repo).head
     repo.git("checkout", "slow")
-    repo.commit("Fix, written early and merged late", files={"b.py": "y = 1\n" + code("b", 3)}, on="2020-02-01")
+    repo.commit(
+        "Fix, written early and merged late",
+        files={"b.py": "y = 1\n" + code("b", 3)},
+        on="2020-02-01",
+    )
     repo.git("checkout", "main")
     repo.git("merge", "--no-ff", "-m", "Merge", "slow", on="2020-08-01")
     repo.git("mv", "a.py", "z.py")
@@ -269,7 +273,9 @@ def test_tags_on_release_branches_give_a_table_for_each_line_of_releases(repo):
         repo.commit("Fix a", "a.py")
         repo.git("tag", f"rel/shop-{tag}")
     tables = mine(repo, tags="*").tables
-    found = {name: (t.loc["a.py", "bugs"], t.loc["b.py", "changes_before"]) for name, t in tables.items()}
+    found = {
+        name: (t.loc["a.py", "bugs"], t.loc["b.py", "changes_before"]) for name, t in tables.items()
+    }
     assert found == {"shop-1.9.0": (2, 2), "shop-1.10.0": (1, 1)}
     repo.git("tag", "zebra", "main~3")
     repo.git("tag", "apple", "main~1")
@@ -304,7 +310,9 @@ def test_the_command_writes_tables_that_experiments_accept(large, tmp_path, caps
     for each, table in zip(data, mined.values(), strict=True):
         check_labels(each)
         assert (each.project, each.label, each.named_by) == ("shop", "bugs", "path")
-        pd.testing.assert_frame_equal(each.X, table.drop(columns="bugs"), check_dtype=False, check_names=False)
+        pd.testing.assert_frame_equal(
+            each.X, table.drop(columns="bugs"), check_dtype=False, check_names=False
+        )
     written = capsys.readouterr().out + "".join(p.read_text() for p in tmp_path.iterdir())
     assert "such as: Fix a crash" in written and "example.org" not in written
     assert "Author" not in written

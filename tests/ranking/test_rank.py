@@ -320,7 +320,9 @@ def test_a_leading_tilde_that_names_no_user_is_part_of_the_name(command, tmp_pat
     assert (tmp_path / "~order.csv").read_bytes().startswith(HEADER)
 
 
-@pytest.mark.parametrize("options", ["--top 0", "--seed -1", "--modules 5 --lines 5", "--exclude x"])
+@pytest.mark.parametrize(
+    "options", ["--top 0", "--seed -1", "--modules 5 --lines 5", "--exclude x"]
+)
 def test_bad_options_are_refused(command, options):
     with pytest.raises(UsageError, match=r"must be|not both|no option for tables"):
         command(f"v1.csv v2.csv {options}")

@@ -68,7 +68,11 @@ def test_a_young_project_is_ranked_and_told_why_to_be_careful(tmp_path, capsys):
     files = {"small.py": code("a", 2), "large.py": code("b", 90), "=odd.py": ""}
     young.commit("Start", files=files)
     assert cli.main(["rank", str(young.path), "--out", str(tmp_path / "list.csv")]) == 0
-    assert pd.read_csv(tmp_path / "list.csv")["module"].tolist() == ["large.py", "small.py", "'=odd.py"]
+    assert pd.read_csv(tmp_path / "list.csv")["module"].tolist() == [
+        "large.py",
+        "small.py",
+        "'=odd.py",
+    ]
     text = capsys.readouterr().out
     assert "weights learnt from other projects" in text and "too short" in text
 
