@@ -42,7 +42,7 @@ def mining_flags(options: argparse.Namespace) -> dict[str, Any]:
 def mine(options: argparse.Namespace) -> None:
     """Write a labelled table for each snapshot of a git repository."""
     from sdpkit._output.text import to_csv
-    from sdpkit.ranking._terminal import printable
+    from sdpkit.mining._git import printable
 
     cuts = {name: vars(options)[name] for name in ("months", "tags", "last")}
     tables, _, notes = sdpkit.mine(options.repository, **cuts, **mining_flags(options))

@@ -44,6 +44,11 @@ def git(folder: Path, *arguments: str, given: Iterable[str] = (), alone: bool = 
     return done.stdout
 
 
+def printable(name: str) -> str:
+    """Keep a name or a message from breaking its line or steering the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)
+
+
 def in_batches(items: Sequence[str], size: int, what: str) -> Iterator[Sequence[str]]:
     for start in progress(range(0, len(items), size), desc=f"Reading {what}", unit_scale=size):
         yield items[start : start + size]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sdpkit._output.text import map_text, number
+from sdpkit.mining._git import printable
 
 FEW = 10  # modules of a class, below which an estimate is called rough
 
@@ -41,8 +42,3 @@ def _trust(trust: dict[str, Any], unit: str | None) -> Iterator[str]:
         yield "This is optimistic: a later release is harder to predict. Give two earlier ones."
     if min(counts := (trust["defective"], trust["clean"])) < FEW:
         yield "It is rough: it rests on {:,} defective and {:,} clean modules.".format(*counts)
-
-
-def printable(text: str) -> str:
-    """Keep a name from breaking its line or steering the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 UNLABELLED = pd.Series({"size": 0.41, "common factor": 1.07})
-METRICS = {"size": 0.17, "common factor": 0.54, "trees": 0.42, "linear": 0.1}
-HISTORY = {"defective before": 0.45, "changed": 0.75, "unchanged": -0.33, "new": -0.05}
-HISTORY |= {"defects in its package": 0.53, "new/lasting": 1.78}
-HISTORY |= {"defective before/lasting": 3.58, "defective before/unchanged and lasting": 3.31}
+METRICS = {"size": 0.17, "common factor": 0.56, "trees": 0.32, "linear": 0.17}
+HISTORY = {"defective before": 0.49, "changed": 0.75, "unchanged": -0.33, "new": -0.05}
+HISTORY |= {"defects in its package": 0.57, "new/lasting": 1.85}
+HISTORY |= {"defective before/lasting": 3.68, "defective before/unchanged and lasting": 3.38}
 REPOSITORY = {"loc": 0.25, "vocabulary": 0.25, "imports": 0.23, "partner_activity": 0.42}
 REPOSITORY |= {"past_changes_faded": 0.16, "past_fixes_faded": 0.22, "past_authors_faded": 0.33}
 REPOSITORY |= {"age_days": -0.13, "idle_days": -0.1}

@@ -51,20 +51,21 @@ class RiskRanker(BinaryClassifier):
         self.size_metric_ = size_among(metrics, self.size_metric)
         release = np.zeros(len(y)) if release is None else np.asarray(release)
         check_consistent_length(y, release)
-        ranks, parts = np.empty_like(X), [release == number for number in np.unique(release)]
+        parts = [release == number for number in np.unique(release)]
+        ranks, share = np.empty_like(X), np.empty(len(y))  # large or small, releases count alike
         for rows in parts:
-            ranks[rows] = percentiles(X[rows])
-        self.latest_, self.rate_ = X[rows], y.mean()
+            ranks[rows], share[rows] = percentiles(X[rows]), 1 / rows.mean() / len(parts)
+        self.latest_, self.rate_ = X[rows], np.average(y, weights=share)
 
         trees = ExtraTreesClassifier(min_samples_leaf=5, random_state=self.random_state)
         trees.set_params(bootstrap=True, max_samples=min(len(y), ROWS_PER_TREE))
-        self.trees_ = trees.fit(ranks, y)
-        linear = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000).fit(ranks, y)
+        self.trees_ = trees.fit(ranks, y, share)
+        linear = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
         self.coef_ = bulk(ranks, metrics, self.size_metric_)
         large = ranks @ self.coef_  # is risky, unless the labels say otherwise by 3 standard errors
         errors = y.std() * np.linalg.norm(large, axis=0)
         self.coef_ *= np.where((y - y.mean()) @ large < -3 * errors, -1, 1)
-        self.coef_["linear"] = linear.coef_[0]
+        self.coef_["linear"] = linear.fit(ranks, y, share).coef_[0]
 
         self.history_: History | None = None
         self.steps_ = []
