@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sdpkit._output.text import map_text, number
+from sdpkit.mining._git import printable
 
 FEW = 10  # modules of a class, below which an estimate is called rough
 
@@ -21,7 +22,7 @@ def summary(ranking: pd.DataFrame, top: int, unit: str | None) -> Iterator[str]:
     yield from map("{}  {}".format, table.to_string(formatters=formats).split("\n"), reasons)
     flagged, total = ranking[ranking["flagged"]], ranking["size"].sum()
     extent = f", with {flagged['size'].sum() / total:.0%} of the lines" if total else ""
-    why = "within the budget" if unit else "clearly riskier than average"
+    why = "within the budget" if unit else "riskier than average"
     yield f"Flagged as {why}: {len(flagged):,} of {len(ranking):,} modules{extent}.\n"
     yield from _trust(ranking.attrs["trust"], unit)
 
@@ -41,8 +42,3 @@ def _trust(trust: dict[str, Any], unit: str | None) -> Iterator[str]:
         yield "This is optimistic: a later release is harder to predict. Give two earlier ones."
     if min(counts := (trust["defective"], trust["clean"])) < FEW:
         yield "It is rough: it rests on {:,} defective and {:,} clean modules.".format(*counts)
-
-
-def printable(text: str) -> str:
-    """Keep a name from breaking its line or steering the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
