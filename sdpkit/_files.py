@@ -8,7 +8,6 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import TextIO
 
@@ -66,12 +65,6 @@ def write_whole(contents: dict[Path, bytes]) -> None:
     finally:
         for temporary in filter(Path.exists, staged.values()):
             temporary.unlink()
-
-
-def keep_copy(path: Path) -> Path:
-    """Copy a file that is about to be replaced to a free name beside it, such as a.edited-1.csv."""
-    names = (path.with_stem(f"{path.stem}.edited-{number}") for number in count(1))
-    return Path(shutil.copy2(path, next(name for name in names if not name.exists())))
 
 
 def discard(stream: TextIO) -> None:

@@ -5,12 +5,16 @@ checksum. What a kill, a full disk or a second writer tears costs that entry and
 """
 
 import hashlib
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
-from sdpkit._files import cache_folder
+from sdpkit._files import cache_folder, write_whole
 
 _SIZE = hashlib.sha256().digest_size
+_WRITTEN = hashlib.sha256(b"the lists and tables that were written").digest()
 
 
 def digest(content: bytes) -> bytes:
@@ -34,6 +38,25 @@ def add(group: bytes, entries: Mapping[bytes, bytes]) -> None:
     bodies = [name + content for name, content in entries.items()]
     with path.open("ab") as file:
         file.write(b"".join(group + digest(body) + body for body in bodies))
+
+
+def keep_if_edited(path: Path, apart: bool = False) -> list[str]:
+    """Copy a file that is not as the kit wrote it: `apart`, lest it pass for a release."""
+    if not (path.is_file() and path.stat().st_size) or digest(path.read_bytes()) in read(_WRITTEN):
+        return []
+    form = "edited-{n}/{0.name}" if apart else "{0.stem}.edited-{n}{0.suffix}"
+    kept = next(p for n in count(1) if not (p := path.parent / form.format(path, n=n)).exists())
+    kept.parent.mkdir(exist_ok=True)
+    return [f"{path} was edited, and is kept as {shutil.copy2(path, kept)}"]
+
+
+def write_keeping_edits(files: dict[Path, bytes], apart: bool = False) -> list[str]:
+    """Write files and note their hashes. Say where any edited ones were kept."""
+    with suppress(OSError):  # with no record, the next run keeps a copy
+        add(_WRITTEN, dict.fromkeys(map(digest, files.values()), b""))
+    notes = [note for path in files for note in keep_if_edited(path, apart)]
+    write_whole(files)
+    return notes
 
 
 def _path(group: bytes) -> Path:

@@ -15,4 +15,4 @@ from sdpkit.bandit._policies import (
     forcing_budget,
     positive_ratios,
 )
-from sdpkit.bandit._simulator import Overlooking, Simulation, replay, simulate
+from sdpkit.bandit._simulator import Overlooking, Simulation, simulate

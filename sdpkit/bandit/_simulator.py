@@ -1,15 +1,13 @@
 """Simulated testing of a release whose defects are known."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from sdpkit.bandit import _rules as rules
-from sdpkit.bandit._campaign import Campaign
 from sdpkit.bandit._policies import BANP, Policy, as_flags
 from sdpkit.errors import DataError, UsageError
 
@@ -95,40 +93,3 @@ def simulate(
     rng.permuted(orders, axis=1, out=orders)
     steps = rules.run(votes, truth, orders, (policy or BANP()).rules(votes), missed, rng)
     return Simulation(orders, *steps, truth[orders])
-
-
-def replay(
-    predictions: pd.DataFrame,
-    actual: Sequence[int | None],
-    policy: Policy,
-    *,
-    first_arm: str | int | None = None,
-    missed: Collection[str | int] = (),
-) -> pd.DataFrame:
-    """Trace a worked example: test the modules in the given order, with nothing left to chance.
-
-    A defect is found if its module is flagged and not in `missed`; where `actual` is None the
-    module gets advice but no result. The trace has a row per module, and columns by arm and for
-    the bandit, whose `actual_auc` is against the truth so far.
-    """
-    campaign = Campaign(predictions, policy, first_arm=first_arm)
-    against_truth, steps = rules.new_state(1), []
-    for (module, votes), defective in zip(predictions.iterrows(), actual, strict=True):
-        advice = campaign.ask(module)
-        step: dict[Any, dict[str, Any]] = {
-            arm: {"flagged": vote, "followed": int(arm == advice.arm and not advice.forced)}
-            for arm, vote in votes.items()
-        }
-        step["bandit"] = {"forced": int(advice.forced), "flagged": int(advice.flagged)}
-        if defective is not None:
-            found = bool(defective and advice.flagged and module not in missed)
-            campaign.tell(module, defective=found)
-            for arm, auc in campaign.tentative_auc.items():
-                outcome = ("T" if votes[arm] == found else "F") + ("P" if votes[arm] else "N")
-                step[arm] |= {"outcome": outcome, "tentative_auc": auc}
-            rules.update(against_truth, np.array([advice.flagged]), bool(defective))
-            auc = rules.tentative_auc(against_truth, 0)
-            step["bandit"] |= {"found": int(found), "defective": defective, "actual_auc": auc}
-        steps.append({(who, what): v for who, part in step.items() for what, v in part.items()})
-    trace = pd.DataFrame(steps, predictions.index)
-    return trace.set_axis(pd.MultiIndex.from_tuples(trace, names=["method", "measure"]), axis=1)

@@ -14,16 +14,15 @@ from threading import Event
 from types import SimpleNamespace
 from typing import Any
 
-from sdpkit._files import discard, keep_copy, write_whole
+from sdpkit._files import discard
 from sdpkit._jobs import cluster
+from sdpkit._jobs.store import keep_if_edited, write_keeping_edits
 from sdpkit._output import pages, results
 from sdpkit.cli import _runner as runner
 from sdpkit.errors import UsageError
 
 _Plan = Mapping[Path, Mapping[str, Any]]
-_Outcome = tuple[
-    str, Any, float
-]  # a notebook, its files and run.json or else an error, and seconds
+_Outcome = tuple[str, Any, float]  # a notebook, its files and run.json or an error, and seconds
 _CLEAR = "\r\x1b[K"  # wipes a progress bar from a terminal
 
 
@@ -124,30 +123,22 @@ def _outcomes(notebooks: _Plan, at_once: int) -> Generator[_Outcome, None, None]
 
 def _place(out: Path, name: str, run: Any, seconds: float) -> bool:
     """Publish a notebook's results, or say why there are none and return False."""
+    failed = out / f"{name}.failed.ipynb"
     if not isinstance(run, Exception):
         try:
-            kept = results.publish(out / name, *run)
-            _clear_failed(out, name)
+            kept = [*filter(None, [results.publish(out / name, *run)]), *keep_if_edited(failed)]
+            failed.unlink(missing_ok=True)
         except (UsageError, OSError) as error:
             run = error
         else:
-            say(f"{name}: done in {seconds:.0f} s" + f". {kept}" * bool(kept), sys.stdout)
+            say(". ".join([f"{name}: done in {seconds:.0f} s", *kept]), sys.stdout)
             return True
     say(f"sdpkit: {name}: {run}", sys.stderr)
     if notebook := getattr(run, "partial", None):
         with suppress(OSError):  # a full disk must not hide the first error
-            write_whole({_clear_failed(out, name): notebook})
-            say(f"Partial notebook: {out / name}.failed.ipynb", sys.stderr)
+            kept = write_keeping_edits({failed: notebook})
+            say(". ".join([f"Partial notebook: {failed}", *kept]), sys.stderr)
     return False
-
-
-def _clear_failed(out: Path, name: str) -> Path:
-    """Remove the partial notebook of an earlier failure, but keep a copy of one that was edited."""
-    failed = out / f"{name}.failed.ipynb"
-    if failed.exists() and not runner.is_as_executed(failed):
-        say(f"{name}: {failed} was edited, and is kept as {keep_copy(failed)}", sys.stdout)
-    failed.unlink(missing_ok=True)
-    return failed
 
 
 def say(line: str, stream: Any) -> None:

@@ -2,17 +2,12 @@
 
 import argparse
 import re
-from contextlib import suppress
-from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import sdpkit
-from sdpkit._files import from_home, keep_copy, write_whole
-from sdpkit._jobs import store
+from sdpkit._files import from_home
+from sdpkit._jobs.store import write_keeping_edits
 from sdpkit.errors import DataError
-
-_WRITTEN = store.digest(b"the lists and tables that were written")
 
 
 def add_arguments(add: Any) -> None:
@@ -59,19 +54,3 @@ def mine(options: argparse.Namespace) -> None:
     if others := sorted(path.name for path in options.out.glob("*.csv") if path not in files):
         notes.append(f"Also in {options.out}, but not from this run: {', '.join(others)}")
     print(*map(printable, notes), sep="\n")
-
-
-def write_keeping_edits(files: dict[Path, bytes], apart: bool = False) -> list[str]:
-    """Write files, and keep any that was edited: `apart`, lest it pass for a release."""
-    new, notes = dict.fromkeys(map(store.digest, files.values()), b""), []
-    written = store.read(_WRITTEN) | new
-    for path in filter(Path.is_file, files):
-        if path.stat().st_size and store.digest(path.read_bytes()) not in written:
-            kept = keep_copy(path)
-            if apart:
-                kept = kept.replace(Path(mkdtemp(prefix="edited-", dir=path.parent), path.name))
-            notes.append(f"{path} was edited, and is kept as {kept}")
-    write_whole(files)
-    with suppress(OSError):  # with no record, the next run keeps a copy
-        store.add(_WRITTEN, new)
-    return notes

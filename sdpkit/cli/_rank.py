@@ -7,7 +7,8 @@ from typing import Any
 
 import sdpkit
 from sdpkit._files import from_home
-from sdpkit.cli._mine import add_mining_flags, mining_flags, write_keeping_edits
+from sdpkit._jobs.store import write_keeping_edits
+from sdpkit.cli._mine import add_mining_flags, mining_flags
 from sdpkit.cli._reading import add_flags, read_flags
 from sdpkit.errors import UsageError
 

@@ -1,14 +1,12 @@
 """Execute one notebook through papermill, away from the folder that its results will go to."""
 
 import asyncio
-import hashlib
 import logging
 import os
 import signal
 import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -128,18 +126,6 @@ def _describe(error: Exception) -> str:
     )
 
 
-def is_as_executed(path: Path) -> bool:
-    """Say whether a notebook that `execute` gave still has the cells that it had then."""
-    with suppress(Exception):  # an edit can break it in any way
-        notebook = nbformat.read(path, as_version=4)
-        return bool(notebook.metadata["sdpkit"]["cells"] == _hash_cells(notebook))
-    return False
-
-
-def _hash_cells(notebook: nbformat.NotebookNode) -> str:
-    return hashlib.sha256(repr([cell.source for cell in notebook.cells]).encode()).hexdigest()
-
-
 def _tidy(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> bytes:
     """Return an executed notebook without its scratch paths, timings and progress bars."""
     notebook.metadata.pop("papermill", None)
@@ -156,5 +142,4 @@ def _tidy(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> byt
                 if not item.get("text", "").startswith("\r")
                 and "saved" not in item.get("metadata", {}).get("sdpkit", {})
             ]
-    notebook.metadata["sdpkit"] = {"cells": _hash_cells(notebook)}
     return f"{nbformat.writes(notebook)}\n".encode()

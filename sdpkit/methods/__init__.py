@@ -13,4 +13,3 @@ from sdpkit.methods._baselines import (
     watanabe,
 )
 from sdpkit.methods._named import ARMS, BANDIT, METHODS, describe_methods, method
-from sdpkit.methods._steps import AtMost, ShuffleLabels

@@ -13,10 +13,9 @@ from sdpkit import models, reducers, semisupervised
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.methods import _baselines as baselines
 from sdpkit.methods._baselines import Transfer, camargo_cruz, turhan, watanabe
-from sdpkit.methods._steps import AtMost
 from sdpkit.models import Size, TopLeftCutoff
 from sdpkit.ranking import RiskRanker
-from sdpkit.samplers import Resample, Smote
+from sdpkit.samplers import AtMost, Resample, Smote
 
 PAPERS, GUESSED, OURS, NONE = "the paper's", "our reading of the paper", "the kit's", "none"
 BANDIT, ARMS = "BANP bandit", ["BANP C1", "BANP C2", "BANP A1", "BANP A2"]

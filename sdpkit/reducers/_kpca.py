@@ -7,8 +7,8 @@ the components of the whole table from a much smaller kernel matrix.
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -119,15 +119,17 @@ def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions
 
 
 def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
-    kernel, mean = _Kernel(rows), np.sqrt(share)  # centring removes the direction `mean`
+    kernel, mean = np.zeros((len(rows), len(rows))), np.sqrt(share)  # centring removes `mean`
+    for band, end in _bands(rows):  # one triangle is enough, and the other then takes no memory
+        kernel[end - _BAND : end, :end] = _rbf(band, rows[:end])
 
     def product(v: np.ndarray) -> np.ndarray:
-        image = root * (kernel @ (root * (v - mean * (mean @ v))))
+        image = root * dsymv(1, kernel.T, root * (v - mean * (mean @ v)))
         return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
 
     operator = LinearOperator((len(rows), len(rows)), product, dtype=np.float64)
     values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
-    return values - 1, vectors, kernel @ share
+    return values - 1, vectors, dsymv(1, kernel.T, share)
 
 
 def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
@@ -151,35 +153,3 @@ def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
     """Return each band of the rows, and where it ends."""
     return [(rows[first : first + _BAND], first + _BAND) for first in range(0, len(rows), _BAND)]
-
-
-class _Kernel:
-    """A table's kernel matrix, held as bands of rows that stop at the diagonal. It multiplies."""
-
-    def __init__(self, rows: np.ndarray) -> None:
-        rows = np.concatenate([rows, rows[: -len(rows) % 4]])  # `_add_band` takes four at a time
-        self._bands = [_rbf(band, rows[:end]) for band, end in _bands(rows)]
-        for band in self._bands:
-            band[:, -len(band) :] /= 2  # the diagonal square is its own mirror image
-
-    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
-        padded, product = np.zeros((2, self._bands[-1].shape[1]))
-        padded[: len(vector)] = vector
-        for band in self._bands:
-            _add_band(band, padded, product)
-        return product[: len(vector)]
-
-
-@njit(cache=True, fastmath=True)
-def _add_band(band: np.ndarray, v: np.ndarray, product: np.ndarray) -> None:
-    """Add the product of `v` with a band and with its mirror image, reading the band once."""
-    for i in range(0, len(band), 4):
-        at = band.shape[1] - len(band) + i
-        a, b, c, d = band[i], band[i + 1], band[i + 2], band[i + 3]
-        va, vb, vc, vd = v[at], v[at + 1], v[at + 2], v[at + 3]
-        sa = sb = sc = sd = 0.0
-        for j in range(np.uint64(band.shape[1])):
-            sa, sb, sc, sd = sa + a[j] * v[j], sb + b[j] * v[j], sc + c[j] * v[j], sd + d[j] * v[j]
-            product[j] += a[j] * va + b[j] * vb + c[j] * vc + d[j] * vd
-        for k, total in enumerate((sa, sb, sc, sd)):
-            product[at + k] += total

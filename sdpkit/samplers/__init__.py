@@ -1,3 +1,3 @@
 """Samplers, for imbalanced-learn's pipelines. They change training rows only."""
 
-from sdpkit.samplers._balance import Resample, Smote, double_minority
+from sdpkit.samplers._rows import AtMost, Resample, ShuffleLabels, Smote, double_minority

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sdpkit._numerics.forest import MOST_ROWS, Bags, bin_edges, to_bins
 from sdpkit._settings.checks import check_count
 from sdpkit.errors import DataError
-from sdpkit.samplers._balance import Smote
+from sdpkit.samplers._rows import Smote
 
 
 class Bagging:

@@ -88,7 +88,10 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         downhill = pull @ signed
         for j in range(d - 1):
             downhill[j] -= w[j]
-        step = _newton_step(corner[:inside], downhill, total)
+        hessian = corner[:inside].T @ corner[:inside] + np.eye(d)
+        # The bias has no penalty. With an empty corner, the line search sizes its step.
+        hessian[-1, -1] += -1 if inside else total
+        step = solve_symmetric(hessian, downhill.copy())
         if step @ downhill < 1e-10 * width * total:
             break
         along = signed @ step / width
@@ -97,33 +100,6 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         )
         w, depth = w + size * step, depth - size * along
     return w
-
-
-@njit(cache=True)
-def _newton_step(corner: np.ndarray, downhill: np.ndarray, total: float) -> np.ndarray:
-    """Solve with the Hessian, which is corner'·corner plus 1 for each weight but not the bias."""
-    m, d = corner.shape
-    if m >= d:
-        hessian = corner.T @ corner
-        for j in range(d - 1):
-            hessian[j, j] += 1
-        return solve_symmetric(hessian, downhill)
-    # With fewer rows than metrics, solve for corner·step and the bias (Woodbury's identity).
-    rows = np.zeros((m + 1, d))
-    for i in range(m):
-        for j in range(d - 1):
-            rows[i, j] = corner[i, j]
-    system, target = rows @ rows.T, rows @ downhill
-    for i in range(m):
-        system[i, i] += 1
-        system[i, m] = corner[i, -1]
-    target[m] = downhill[-1]
-    if not m:
-        system[m, m] = -total  # the loss is linear in the bias; the line search sizes the step
-    solved = solve_symmetric(system, target)
-    step = downhill - solved @ rows
-    step[-1] = -solved[m]
-    return step
 
 
 @njit(cache=True, fastmath={"reassoc", "nsz"})

@@ -14,7 +14,6 @@ from sdpkit.bandit import (
     Overlooking,
     Thompson,
     forcing_budget,
-    replay,
     simulate,
 )
 from sdpkit.evaluation import evaluate_bandits
@@ -47,22 +46,15 @@ def test_the_papers_traces_replay(reference, figure, policy, first_arm):
     actual = [
         None if np.isnan(v) else int(v) for v in printed.get("actual", printed["test_result"])
     ]
-    trace = replay(votes, actual, policy, first_arm=first_arm, missed=["t3"])
-    for arm in votes:
-        assert (
-            trace[arm, "outcome"].dropna().tolist() == printed[f"{arm}_outcome"].dropna().tolist()
-        )
-        np.testing.assert_allclose(trace[arm, "tentative_auc"], printed[f"{arm}_auc"], atol=0.0051)
-        assert trace[arm, "followed"].tolist() == (printed["selected"] == arm).tolist()
-    names = {
-        "flagged": "pred",
-        "found": "test_result",
-        "forced": "forced",
-        "actual_auc": "actual_auc",
-    }
-    for ours, theirs in names.items():
-        if theirs in printed:
-            np.testing.assert_allclose(trace["bandit", ours], printed[theirs], atol=0.0051)
+    campaign = Campaign(votes, policy, first_arm=first_arm)
+    for (module, row), defective in zip(printed.iterrows(), actual, strict=True):
+        advice = campaign.ask(module)
+        assert (advice.flagged, advice.forced) == (row["pred"], row.get("forced", False))
+        assert advice.forced or advice.arm == row["selected"]
+        if defective is not None:
+            campaign.tell(module, defective=row["test_result"])
+            expected = row[[f"{arm}_auc" for arm in votes]].to_numpy(float)
+            np.testing.assert_allclose(campaign.tentative_auc, expected, atol=0.0051)
 
 
 def test_the_budgets(reference):
