@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from sdpkit._numerics import mic
 from sdpkit.data import fetch, load
 from sdpkit.reducers import HFDRA, KPCA, ReliefF, TopIG
-from sdpkit.reducers._kpca import kernel_pca
+from sdpkit.reducers._hfdra import kernel_pca
 from sdpkit.samplers import Smote
 
 PEERS = Path(__file__).parent / "peers"

@@ -98,13 +98,10 @@ def _wait_for_a_worker(client: Any) -> None:
 @cache
 def _installation() -> dict[str, str]:
     """Return what must be equal on two machines for them to give the same numbers."""
-    compared = {*provenance.LIBRARIES, "dask", "distributed", "joblib"} - {
-        "matplotlib",
-        "papermill",
-    }
+    compared = [*provenance.NUMERICAL, "dask", "distributed", "joblib", "sdpkit"]
     return {
         "Python": platform.python_version().rpartition(".")[0],
-        **{name: metadata.version(name) for name in sorted(compared)},
+        **{name: metadata.version(name) for name in compared},
         "sdpkit's source": provenance.computing_hash()[:12],
     }
 

@@ -89,9 +89,8 @@ def _with_bar(finished: Any, total: int, label: str) -> Generator[Any, None, Non
     """Show progress on a terminal, or in a notebook, where stderr would be a red box."""
     in_notebook = "ipykernel" in sys.modules
     stream, hidden = (sys.stdout, not total) if in_notebook else (sys.stderr, not total or None)
-    yield from tqdm(
-        finished, label, total, False, stream, mininterval=0.5, disable=hidden, bar_format=BAR
-    )
+    looks = {"leave": False, "mininterval": 0.5, "bar_format": BAR}
+    yield from tqdm(finished, label, total, file=stream, disable=hidden, **looks)
     stream.flush()
 
 

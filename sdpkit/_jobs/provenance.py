@@ -14,23 +14,13 @@ from sdpkit._files import PACKAGE
 INSTALLED = [Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]]
 # These parts of the package cannot change a fold's result, and no other part imports them.
 PRESENTATION = {"__main__", "_output", "cli", "report", "study"}
-LIBRARIES = [
-    "imbalanced-learn",
-    "matplotlib",
-    "numba",
-    "numpy",
-    "pandas",
-    "papermill",
-    "scikit-learn",
-    "scipy",
-    "sdpkit",
-    "statsmodels",
-]
+NUMERICAL = ["imbalanced-learn", "numba", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels"]
 
 
 def versions() -> dict[str, str]:
     """Return the versions that a reader would ask about."""
-    return {"python": platform.python_version()} | {n: metadata.version(n) for n in LIBRARIES}
+    names = sorted([*NUMERICAL, "matplotlib", "papermill", "sdpkit"])
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in names}
 
 
 def source_hash(without: Container[str] = ()) -> str:
@@ -74,10 +64,8 @@ def environment_hash() -> str:
 
     A package's RECORD lists the checksums of its files, so a rebuild under one version counts.
     """
-    records = {
-        package.read_text("RECORD") or f"{package.name} {package.version}"
-        for package in metadata.distributions()
-    }
+    packages = metadata.distributions()
+    records = {each.read_text("RECORD") or f"{each.name} {each.version}" for each in packages}
     return hashlib.sha256(repr([sys.version, *sorted(records)]).encode()).hexdigest()
 
 

@@ -24,10 +24,7 @@ _lowest_bit: Any = numbers.trailing_zeros
 
 
 def bin_edges(X: np.ndarray) -> np.ndarray:
-    """Return each column's cuts: midway between all its values, or at quantiles if it has many.
-
-    Infinity fills each line up to `BINS`.
-    """
+    """Return each column's cuts, padded with infinity: between all its values, or at quantiles."""
     edges = np.full((X.shape[1], BINS), np.inf)
     for cuts, column in zip(edges, np.sort(np.asarray(X, float).T), strict=True):
         rises = np.flatnonzero(column[1:] > column[:-1])
@@ -62,14 +59,8 @@ class Forest(NamedTuple):
 class Bags:
     """Binned rows and a bootstrap sample for each tree, to grow forests on any of the metrics.
 
-    A forest depends on its metrics and `seed` alone, not on what was grown before it.
-
-    Parameters
-    ----------
-    bins, edges : from `to_bins` and `bin_edges`
-    y : 0/1 labels
-    counts : how often each tree drew each row
-    real : the number of leading rows that are scored when out of bag
+    A forest depends on its metrics and `seed` alone, not on what was grown before it. `counts` says
+    how often each tree drew each row, and the first `real` rows are scored out of bag.
     """
 
     def __init__(
@@ -90,10 +81,7 @@ class Bags:
         self._prior = np.full(real, self.actual.mean())
 
     def out_of_bag(self, columns: np.ndarray) -> np.ndarray:
-        """Return each real row's probability by the trees that lack it, or else the class prior.
-
-        No tree is stored, and a node that no such row reaches is not grown.
-        """
+        """Return each real row's probability by the trees that lack it, or else the class prior."""
         return self._grow(columns, np.empty((0, 3), np.int32))[0]
 
     def forest(self, columns: np.ndarray) -> Forest:
@@ -182,10 +170,7 @@ def _grow(
 
 @njit(cache=True)
 def _twins(bins: np.ndarray) -> np.ndarray:
-    """Return for each row an earlier one in the same bins, which can carry its weight, or itself.
-
-    A collision in the hash table only misses a twin, and the trees are the same either way.
-    """
+    """Return for each row an earlier one in the same bins, if a hash table finds one, or itself."""
     metrics, rows = bins.shape
     twins, table = np.zeros(rows, np.uint64), np.zeros(4 * rows, np.uint32)
     for metric in range(metrics):

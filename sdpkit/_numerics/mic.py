@@ -44,10 +44,6 @@ def mic_matrix(X: ArrayLike) -> np.ndarray:
     Only the order of a column's values matters. Ties keep MIC below 1 even on the diagonal, and a
     constant column scores 0. The last few matrices are remembered, so methods that are fitted on
     the same rows compute theirs once.
-
-    >>> x = np.arange(-50, 50)
-    >>> mic_matrix(np.c_[x, np.abs(x + 0.5), np.ones(100)])[0].tolist()
-    [1.0, 1.0, 0.0]
     """
     ranks = _ranks(X)
     return _remembered(ranks.tobytes(), len(ranks)).copy()

@@ -37,10 +37,7 @@ TEMPLATES.globals |= {"results": results, "style_of": style_of}
 
 
 def build(out: Path) -> Path:
-    """Write the page of each run under `out`, and the index. Return the page to open.
-
-    `out` may also be one run's own folder, or hold its runs under `interactive`.
-    """
+    """Write the pages of the runs under `out`, or of the one in it. Return the page to open."""
     here = [*out.glob("run.json"), *out.glob("*/run.json")]
     if not here and any(out.glob("interactive/*/run.json")):
         out = out / "interactive"

@@ -86,9 +86,8 @@ def means(file: str, source: Any, within: bool = True) -> bool:
 
 def _checked(name: str, value: Any) -> Any:
     if name in LISTS:
-        items = (
-            list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
-        )
+        is_list = hasattr(value, "__iter__") and not isinstance(value, str)
+        items = list(value) if is_list else [value]
         if isinstance(value, Mapping) or not all(isinstance(item, str | Real) for item in items):
             raise TypeError
         return [str(item).strip() for item in items]

@@ -17,10 +17,7 @@ Rule = tuple[str, Callable[[Any], Any]]  # what is expected, and how it is parse
 
 
 def declared(notebook: Path) -> dict[str, Any]:
-    """Return a notebook's parameters, with those defaults that are literals, or else None.
-
-    papermill's own reader drops some.
-    """
+    """Return a notebook's parameters and literal defaults. papermill's reader drops some."""
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
         tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sdpkit._files import from_home, write_whole
+from sdpkit._settings.checks import check_count
 from sdpkit.bandit import _rules as rules
 from sdpkit.bandit._policies import BANP, Policy, as_flags
 from sdpkit.errors import DataError, UsageError, did_you_mean
@@ -18,10 +19,7 @@ FORMAT = 1
 
 
 class Advice(NamedTuple):
-    """What to do with a module: test it thoroughly if `flagged`, else lightly.
-
-    `forced` says that BANP flagged it because the arms disagree, whatever `arm` predicts.
-    """
+    """Test a module thoroughly if `flagged`: by its `arm`, or `forced` as the arms disagree."""
 
     module: str | int
     flagged: bool
@@ -33,18 +31,10 @@ class Campaign:
     """Advice for the modules of one release, which improves as test results come in.
 
     Modules can be taken in any order, and several can be under test at once. The advice for a
-    module stands from when it is first asked for.
+    module stands from when it is first asked for. `predictions` has a row per module and a 0/1
+    column per arm, both under distinct strings or integers. The `policy` is by default `BANP()`.
+    Until there is a result, `first_arm` or else a random one is followed.
 
-    Parameters
-    ----------
-    predictions : frame of 0/1, with a row per module and a column per arm
-        Both are labelled by distinct strings or integers.
-    policy : by default `BANP()`
-    seed : for the policy's random choices
-    first_arm : the arm to follow until there is a result; by default a random one
-
-    Examples
-    --------
     >>> predictions = pd.DataFrame({"forest": [1, 0], "size": [0, 0]}, index=["Lexer", "Util"])
     >>> campaign = Campaign(predictions, BANP(budget=1))
     >>> campaign.ask("Lexer").flagged
@@ -68,8 +58,7 @@ class Campaign:
         self._arms = _positions(predictions.columns, "arm")
         if first_arm is not None and first_arm not in self._arms:
             raise UsageError(f"first_arm must be one of {list(self._arms)}, got {first_arm!r}")
-        if not (isinstance(seed, int | np.integer) and seed >= 0):
-            raise UsageError(f"seed must be a whole number from 0, got {seed!r}")
+        check_count("seed", seed, 0)
         self.policy, self.seed, self.first_arm = policy or BANP(), seed, first_arm
         self._rules = self.policy.rules(self._votes)
         self._state = rules.new_state(len(self._arms))
@@ -107,9 +96,7 @@ class Campaign:
     @property
     def tentative_auc(self) -> pd.Series:
         """Each arm's AUC against the results so far; 0 before the first."""
-        return pd.Series(
-            {arm: rules.tentative_auc(self._state, i) for arm, i in self._arms.items()}
-        )
+        return pd.Series(self._arms).map(lambda at: rules.tentative_auc(self._state, at))
 
     @property
     def history(self) -> pd.DataFrame:
@@ -140,9 +127,7 @@ class Campaign:
             if state["format"] != FORMAT:
                 raise ValueError(f"format {state['format']} needs a newer sdpkit")
             predictions = pd.DataFrame(state["predictions"], state["modules"], state["arms"])
-            self = cls(
-                predictions, state["policy"], seed=state["seed"], first_arm=state["first_arm"]
-            )
+            self = cls(predictions, **{key: state[key] for key in ("policy", "seed", "first_arm")})
             for module, arm, forced in state["advice"]:
                 self._advise(module, arm, forced)
             for module, defective in state["results"]:

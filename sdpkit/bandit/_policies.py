@@ -1,15 +1,15 @@
 """How an arm is chosen, and how many predictions BANP forces."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from sdpkit._settings.checks import check_choice, check_count, check_number
 from sdpkit.bandit._rules import GREEDY, TEXTBOOK_UCB, THOMPSON, Rules
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,7 @@ class EpsilonGreedy:
     epsilon: float = 0.1
 
     def __post_init__(self) -> None:
-        if not 0 <= self.epsilon <= 1:
-            raise UsageError(f"epsilon must be between 0 and 1, got {self.epsilon}")
+        check_number("epsilon", self.epsilon, most=1)
 
     def rules(self, predictions: np.ndarray) -> Rules:
         return Rules(epsilon=float(self.epsilon))
@@ -38,8 +37,7 @@ class UCB:
     counts: Literal["selections", "updates"] = "selections"
 
     def __post_init__(self) -> None:
-        if self.counts not in ("selections", "updates"):
-            raise UsageError(f"counts must be 'selections' or 'updates', got {self.counts!r}")
+        check_choice("counts", self.counts, ["selections", "updates"])
 
     def rules(self, predictions: np.ndarray) -> Rules:
         return Rules(TEXTBOOK_UCB if self.counts == "selections" else GREEDY)
@@ -57,12 +55,9 @@ class Thompson:
 class BANP:
     """Follow `policy`, but early on flag every module that the arms disagree about.
 
-    Parameters
-    ----------
-    policy : chooses the arm; by default the paper's UCB.
-    budget : the paper's p; by default `forcing_budget` of the predictions.
-    counts : whether the budget is spent by all `"modules"`, as the paper's tables suggest, or
-        only by `"forced"` ones, as in its Figure 3.
+    The `policy` is by default the paper's UCB, and the `budget`, its p, that of `forcing_budget`.
+    It `counts` all "modules", as the paper's tables suggest, or "forced" ones, as its Figure 3
+    does.
     """
 
     policy: EpsilonGreedy | UCB | Thompson = field(default_factory=lambda: UCB("updates"))
@@ -70,16 +65,13 @@ class BANP:
     counts: Literal["modules", "forced"] = "modules"
 
     def __post_init__(self) -> None:
-        if self.counts not in ("modules", "forced"):
-            raise UsageError(f"counts must be 'modules' or 'forced', got {self.counts!r}")
-        if self.budget is not None and not (isinstance(self.budget, Integral) and self.budget >= 0):
-            raise UsageError(f"budget must be a whole number of modules, got {self.budget!r}")
+        check_choice("counts", self.counts, ["modules", "forced"])
+        check_count("budget", self.budget, 0, also=[None])
 
     def rules(self, predictions: np.ndarray) -> Rules:
         budget = forcing_budget(predictions) if self.budget is None else int(self.budget)
-        return self.policy.rules(predictions)._replace(
-            budget=budget, budget_counts_forced=self.counts == "forced"
-        )
+        forced = self.counts == "forced"
+        return self.policy.rules(predictions)._replace(budget=budget, budget_counts_forced=forced)
 
 
 Policy = EpsilonGreedy | UCB | Thompson | BANP

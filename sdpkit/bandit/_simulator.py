@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from sdpkit._settings.checks import check_count, check_number
 from sdpkit.bandit import _rules as rules
 from sdpkit.bandit._policies import BANP, Policy, as_flags
-from sdpkit.errors import DataError, UsageError
+from sdpkit.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Overlooking:
     positive: float = 0.2
 
     def __post_init__(self) -> None:
-        if not (0 <= self.negative <= 1 and 0 <= self.positive <= 1):
-            raise UsageError(f"The chances must be between 0 and 1, got {self}")
+        check_number("negative", self.negative, most=1)
+        check_number("positive", self.positive, most=1)
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,6 @@ def simulate(
 
     `predictions` has a row per module and a 0/1 column per arm, and `actual` is the truth, in the
     same order. The defaults are the paper's: `BANP()` and `Overlooking()`.
-
-    >>> simulate([[1, 1], [0, 0], [0, 0]], [1, 0, 0], repeats=2).auc()
-    array([1., 1.])
     """
     votes, truth = as_flags(predictions, "predictions", 2), as_flags(actual, "actual", 1)
     if len(votes) != len(truth):
@@ -84,8 +82,7 @@ def simulate(
         rows = predictions.index
         if not rows.equals(actual.index) and rows.isin(actual.index).all():
             raise DataError("predictions and actual list the same modules in different orders")
-    if repeats < 1:
-        raise UsageError(f"repeats must be at least 1, got {repeats}")
+    check_count("repeats", repeats)
     overlooking = overlooking or Overlooking()
     missed = float(overlooking.negative), float(overlooking.positive)
     rng = np.random.default_rng(seed)

@@ -11,7 +11,6 @@ from typing import Any
 import sdpkit
 from sdpkit._files import discard, from_home, kit_folder, notebooks, write_whole
 from sdpkit._settings import parameters
-from sdpkit.cli import _mine as mine
 from sdpkit.cli import _rank as rank
 from sdpkit.cli._plan import check_data, find_notebooks, plan
 from sdpkit.cli._reading import add_flags, read_flags
@@ -50,17 +49,9 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(_reproduce)
     add("notebooks", nargs="*", metavar="NOTEBOOK", help=f"PATH.ipynb, or {', '.join(notebooks())}")
-    add(
-        "-p",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter; give a list as JSON or with commas",
-    )
-    add(
-        "--out", type=from_home, metavar="DIR", help="default: results, or results/demo with --demo"
-    )
+    about = "set a parameter; give a list as JSON or with commas"
+    add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help=about)
+    add("--out", type=from_home, metavar="DIR", help="default: results, or results/demo")
     add("--jobs", metavar="N", help="worker processes (default: one per core)")
     add("--demo", action="store_true", help="use synthetic data and download nothing")
     add("--scheduler", metavar="ADDRESS", help="run the folds on this Dask cluster")
@@ -73,10 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--fetch", action="store_true", help="download every public set, or those named")
     add("--no-label", action="store_true", help="the table has no bug data")
     add_flags(add)
-    rank.add_arguments(command(rank.rank))
-    mine.add_arguments(command(mine.mine))
-    add = command(_init)
-    add("folder", type=from_home, metavar="DIR")
+    rank.add_rank_arguments(command(rank.rank))
+    rank.add_mine_arguments(command(rank.mine))
+    command(_init)("folder", type=from_home, metavar="DIR")
     command(_new)("name", metavar="NAME")
     return parser
 

@@ -27,10 +27,7 @@ _CLEAR = "\r\x1b[K"  # wipes a progress bar from a terminal
 
 
 def reproduce(notebooks: _Plan, out: Path, scheduler: str | None = None) -> int:
-    """Run each notebook with its checked parameters, build the report, and return the exit status.
-
-    If one fails, the rest still finish. KeyboardInterrupt comes out once every kernel has ended.
-    """
+    """Run the notebooks, even after one fails, build the report, and return the exit status."""
     results.check_writable(out)
     for source in notebooks:
         results.check_folder(out / source.stem, "notebook.ipynb")

@@ -99,6 +99,5 @@ def _sources(given: Mapping[str, Any]) -> list[str]:
 
 
 def _unknown(subject: str, name: str, known: list[str]) -> UsageError:
-    return UsageError(
-        f"{subject} parameter {name!r}.{did_you_mean(name, known)} Known: {', '.join(known)}."
-    )
+    hint = did_you_mean(name, known)
+    return UsageError(f"{subject} parameter {name!r}.{hint} Known: {', '.join(known)}.")

@@ -8,26 +8,12 @@ from sdpkit._settings.options import LISTS, OPTIONS, check_read
 from sdpkit.errors import UsageError
 
 
-class _Reading(argparse.Action):
-    """Collect the loader's options in the order given, since `--for` bears on those after it."""
-
-    def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
-        namespace.reading = [*namespace.reading, (self.const, value)]
-
-
 def add_flags(add: Any) -> None:
+    """Collect the options in the order given, since `--for` bears on those after it."""
     scope = {"for": ("FILE", "apply the options after it to this file, or pattern, alone")}
     for name, (kind, meaning) in (OPTIONS | scope).items():
-        flag = f"--{name.replace('_', '-')}"
-        add(
-            flag,
-            action=_Reading,
-            dest="reading",
-            const=name,
-            default=[],
-            metavar=kind,
-            help=meaning,
-        )
+        shared = {"action": "append", "dest": "reading", "default": [], "metavar": kind}
+        add(f"--{name.replace('_', '-')}", type=lambda v, n=name: (n, v), help=meaning, **shared)
 
 
 def read_flags(options: argparse.Namespace) -> dict[str, Any]:

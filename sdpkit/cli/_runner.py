@@ -121,9 +121,8 @@ def _describe(error: Exception) -> str:
         return "the kernel died, perhaps for lack of memory."
     if error.ename in ("DataError", "FetchError", "UsageError"):
         return error.evalue
-    return (
-        f"cell {error.exec_count} failed with {error.ename}: {error.evalue.partition(chr(10))[0]}"
-    )
+    cause = error.evalue.partition("\n")[0]
+    return f"cell {error.exec_count} failed with {error.ename}: {cause}"
 
 
 def _tidy(notebook: nbformat.NotebookNode, parameters: Mapping[str, Any]) -> bytes:

@@ -55,10 +55,7 @@ def entry(name: str) -> pd.Series:
 
 
 def fetch(name: str) -> Path:
-    """Return the path of a public set whose SHA-256 is right, downloading it on first use.
-
-    `SDPKIT_DATA` replaces the pinned URLs with a mirror's URL, or a folder that is only read.
-    """
+    """Return the checked path of a public set, in `SDPKIT_DATA` or downloaded on first use."""
     file, sha256, url = entry(name)[["file", "sha256", "url"]]
     source = os.environ.get("SDPKIT_DATA", "")
     is_folder = source and not source.startswith(("http://", "https://"))

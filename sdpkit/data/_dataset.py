@@ -118,20 +118,8 @@ def load(source: Source, **options: Any) -> Dataset:
     """Load a public or synthetic set by name, a data frame, or a CSV, ARFF, Excel or Parquet file.
 
     A path to an existing file wins over a name. A `Dataset` is returned as it is. Whatever is
-    ambiguous raises a `DataError` that names the option that settles it.
-
-    Options
-    -------
-    label : the label column, or False for a release with no bug data
-    positive : the label's value, or values, that mean defective
-    unlabelled : drop the rows with a blank label, take them as clean, or keep them with y = -1
-    na_values : further marks of a missing value
-    keep, drop : columns that are metrics, or are not, whatever their names say; ``ISSUE_*`` works
-    decimal : the decimal mark; the other mark then divides thousands
-    encoding : of a text file, if it is not UTF-8
-    sheet : of a workbook, by name or by position from 0; or write ``book.xlsx#name``
-    labels : a second file that holds the bugs, which is joined by the modules' names
-    split : the column by which ``table.csv#2.1`` picks its rows, if not that of the releases
+    ambiguous raises a `DataError` that names the option that settles it. The options are the flags
+    of ``sdpkit data --help``, and ``label=False`` reads a release with no bug data.
 
     >>> load("synthetic/alder-1", drop=["noc", "dit"]).X.shape
     (220, 18)

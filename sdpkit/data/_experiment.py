@@ -25,10 +25,7 @@ _ONE = (str, os.PathLike, pd.DataFrame, Dataset)
 
 @dataclass(frozen=True)
 class Pair:
-    """Two releases with the same metrics in the same order.
-
-    Pairs of one `project` are not independent. It is the test release's unless another is given.
-    """
+    """Two releases with the same metrics in the same order. Pairs of one `project` are related."""
 
     name: str
     learn: Dataset

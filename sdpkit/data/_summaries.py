@@ -101,8 +101,7 @@ def _sums(values: np.ndarray) -> np.ndarray:
     for at in np.flatnonzero(np.isnan(half)):
         half[at], summed[at] = np.nansum(values[at]) / 2, (np.abs(values[at]) > 0).sum() > 3
     # With three values or fewer, a sum can be chance.
-    possible = np.flatnonzero(
-        summed & (np.fmax.reduce(values, axis=1) >= 0.999 * half) & (half > 0)
-    )
+    has_half = np.fmax.reduce(values, axis=1) >= 0.999 * half
+    possible = np.flatnonzero(summed & has_half & (half > 0))
     votes = np.isclose(values[possible], half[possible, None], rtol=1e-4, atol=0).sum(axis=0)
     return np.flatnonzero(votes > max(1, summed.sum() / 2))[:1]

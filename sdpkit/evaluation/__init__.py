@@ -1,6 +1,6 @@
 """Experiments: the fold loop and its protocols, simulated testing, measures and statistics."""
 
-from sdpkit.evaluation._bandits import BanditEvaluation, evaluate_bandits
+from sdpkit.evaluation._bandits import evaluate_bandits
 from sdpkit.evaluation._loop import Evaluation, evaluate
 from sdpkit.evaluation._measures import (
     Redundancy,

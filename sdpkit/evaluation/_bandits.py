@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,6 @@ from sdpkit._jobs.pool import Job, run_jobs
 from sdpkit.bandit import Overlooking, Policy, simulate
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation._measures import measure
-
-
-@dataclass(frozen=True)
-class BanditEvaluation:
-    """The results of `evaluate_bandits`, indexed by dataset, seed and then as follows.
-
-    Attributes
-    ----------
-    auc : by repeat, a column per method: the AUC of the predictions that were acted on.
-    selection : by method: the per cent of unforced steps that followed the `best` arm and one of
-        the `best_two`. Arms are ranked by their true AUC, and tied ones share the better rank.
-    arms_used : by method, a column per tenth of the modules: the mean number of arms chosen.
-    """
-
-    auc: pd.DataFrame
-    selection: pd.DataFrame
-    arms_used: pd.DataFrame
 
 
 def evaluate_bandits(
@@ -41,12 +23,16 @@ def evaluate_bandits(
     seeds: Iterable[int] = (0,),
     n_jobs: int = 1,
     cache: bool = True,
-) -> BanditEvaluation:
+) -> pd.DataFrame:
     """Simulate each policy on each data set, `repeats` times for each of `seeds`.
 
     `predictions` comes from `evaluate` and has each row once per method. `arms` names the methods
     to choose among; the first wins a tie. Each data set, policy and seed has its own random stream,
     so adding or removing one changes no other.
+
+    The result has a row per dataset, seed and method, and three groups of columns: each repeat's
+    `auc`; the per cent of unforced steps whose `selection` was the best arm by true AUC, or one of
+    the best two; and the mean number of `arms_used` in each tenth of the modules.
     """
     if unknown := set(arms) - set(predictions["method"]):
         raise UsageError(f"There are no predictions of the arm {min(unknown)!r}")
@@ -63,14 +49,9 @@ def evaluate_bandits(
     results = run_jobs(_simulate, jobs, n_jobs=n_jobs, cache=cache, label="Simulating tests")
     levels = {"dataset": predictions["dataset"].unique(), "method": list(policies), "seed": seeds}
     index = pd.MultiIndex.from_product([*levels.values()], names=list(levels))
-    parts = zip(*(run for (result,) in results for run in result), strict=True)
-    auc, selection, used = (pd.DataFrame(part, index).swaplevel() for part in parts)
-    auc = auc.rename_axis(columns="repeat").stack().unstack("method")
-    return BanditEvaluation(
-        auc.loc[levels["dataset"], [*policies]],
-        selection.set_axis(pd.Index(["best", "best_two"], name="measure"), axis=1),
-        used.set_axis(pd.RangeIndex(1, 11, name="tenth"), axis=1),
-    )
+    parts = {"auc": range(repeats), "selection": ["best", "best_two"], "arms_used": range(1, 11)}
+    columns = pd.MultiIndex.from_tuples([(part, each) for part in parts for each in parts[part]])
+    return pd.DataFrame(np.vstack([rows for (rows,) in results]), index, columns).swaplevel()
 
 
 def _simulate(shared: Any, policies: list[tuple[str, Policy]]) -> list[Any]:
@@ -83,5 +64,5 @@ def _simulate(shared: Any, policies: list[tuple[str, Policy]]) -> list[Any]:
         run = simulate(votes, actual, policy, overlooking=overlooking, repeats=repeats, seed=stream)
         steps = run.steps_following(len(true_auc))
         followed = [100 * steps[better_arms < rank].sum() / steps.sum() for rank in (1, 2)]
-        results.append((run.auc(), followed, run.arms_used()))
+        results.append(np.r_[run.auc(), followed, run.arms_used()])
     return [results]

@@ -27,12 +27,9 @@ Data: TypeAlias = Dataset | Pair | OtherProjects
 class Evaluation:
     """The results of `evaluate`, as long frames keyed by dataset, method, protocol, repeat, fold.
 
-    Attributes
-    ----------
-    scores : a row per fold, with the measures of `measure`, the CPU `seconds` of the method's
-        steps, their `warnings`, and whatever was recorded.
-    predictions : a row per test row, with `row` (its position in the data set or test release,
-        or -1 if a sampler made it up), `actual`, `score`, `predicted`, and those of `per_row`.
+    `scores` has a row per fold: the measures of `measure`, the CPU `seconds`, any `warnings`, and
+    what was recorded. `predictions` has a row per test row: `actual`, `score`, `predicted`, those
+    of `per_row`, and `row`, its position in the set or test release, or -1 if a sampler made it up.
     """
 
     scores: pd.DataFrame
@@ -73,17 +70,14 @@ def evaluate(
 ) -> Evaluation:
     """Fit and test each method on each fold. The numbers do not depend on `n_jobs`.
 
-    Parameters
-    ----------
-    methods : classifiers, or scikit-learn or imbalanced-learn pipelines, by name
-        Rows are ranked by `decision_function`, or else by `predict_proba`. A classifier whose
-        `fit` takes `release` is told which release each row is from, if it learns from several.
-    data : data sets to split, pairs of releases, or `OtherProjects`
-    protocols : by name; the default is ``{"leak-free": Protocol()}``
-    record : fitted attributes to add to the scores, as ``{"column": "step.attribute"}``
-        A classifier outside a pipeline is the step ``model``.
-    per_row : calls on the test rows to add to the predictions, as ``{"column": "step.method"}``
-        The step is a classifier. A result with several columns gives ``column_name`` for each.
+    `methods` are classifiers or pipelines by name, and `data` is a list of sets to split, pairs of
+    releases, or `OtherProjects`. The `protocols` are by default ``{"leak-free": Protocol()}``. Rows
+    are ranked by `decision_function`, or else by `predict_proba`. A classifier whose `fit` takes
+    `release` is told which release each row is from, if it learns from several.
+
+    ``record={"column": "step.attribute"}`` adds a fitted attribute to the scores, and
+    ``per_row={"column": "step.method"}`` a classifier's call on the test rows to the predictions.
+    A classifier outside a pipeline is the step ``model``.
     """
     protocols, record, per_row = protocols or {"leak-free": Protocol()}, record or {}, per_row or {}
     check_methods(methods, protocols, record, per_row)
@@ -156,10 +150,7 @@ def _check_run(run: _Run) -> _Run:
 def _fit_before_split(
     runs: list[_Run], whole: Mapping[str, Fold], fit: Callable[[list[Job]], list[list[Any]]]
 ) -> dict[Any, Progress]:
-    """Return what leading steps make of all rows, by data set, repeat and those steps.
-
-    Protocols that fit the same steps on all rows share the work.
-    """
+    """Return what leading steps make of all rows, once for each data set, repeat and steps."""
     wanted: dict[tuple[str, int], dict[tuple[str, ...], Any]] = {}
     for run in runs:
         own = {f.identities: (next(iter(f.rest)), f.leading) for f in run.families if f.leading}

@@ -53,12 +53,10 @@ def pooled(
     modules that were clean or absent in the learning release, if both releases name them.
     """
     known = {each.name: _about_rows(each, size_metric) for each in data}
-    columns = {
-        name: predictions[name].to_numpy() for name in ("actual", "score", "predicted", "row")
-    }
+    columns = [predictions[name].to_numpy() for name in ("actual", "score", "predicted", "row")]
     measures = {}
     for key, at in predictions.groupby(list(by), sort=False).indices.items():
-        *outcome, rows = (column[at] for column in columns.values())
+        *outcome, rows = (column[at] for column in columns)
         if not data:
             measures[key] = measure(*outcome)
             continue

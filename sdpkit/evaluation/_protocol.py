@@ -131,10 +131,8 @@ def families(
     """Group the methods by the steps that `protocol` fits on all rows."""
     found: dict[tuple[str, ...], Family] = {}
     for method, pipeline in methods.items():
-        steps = [
-            _step(name, each, protocol.settings, seed, record, per_row)
-            for name, each in _named_steps(pipeline)
-        ]
+        named = _named_steps(pipeline)
+        steps = [_step(*each, protocol.settings, seed, record, per_row) for each in named]
         names = [step.name for step in steps]
         cut = sum(name in protocol.fit_on_all_rows for name in names)
         if any(name in protocol.fit_on_all_rows for name in [*names[cut:], names[-1]]):

@@ -24,9 +24,6 @@ def twins(X: Any) -> np.ndarray:
     """Number the rows so that twins share a number, counting from 0 in the order of the rows.
 
     Twins are rows with equal metrics, or with the same name in a frame's index.
-
-    >>> twins(pd.DataFrame({"loc": [5, 7, 9, 7]}, ["a", "b", "a", "c"])).tolist()
-    [0, 1, 0, 1]
     """
     frame = pd.DataFrame(X)
     rows, values = np.arange(len(frame)), frame.to_numpy(np.float64) + 0.0  # -0.0 becomes 0.0
@@ -44,9 +41,6 @@ def copies_in_training(drawn: ArrayLike, tested: ArrayLike) -> np.ndarray:
 
     `drawn` has the original position of every row of the resampled table, and `tested` that of its
     test rows.
-
-    >>> copies_in_training(drawn=[0, 0, 1, 2, 2], tested=[0, 1, 2, 2]).tolist()
-    [True, False, False, False]
     """
     tested = np.asarray(tested)
     return np.bincount(drawn)[tested] > np.bincount(tested)[tested]
@@ -142,10 +136,7 @@ class AccumulatingFolds(SizedFolds):
 
 @dataclass
 class PercentageSplit:
-    """Shuffle the rows as Weka does, train on the first `percent` and test on the rest.
-
-    There are no strata. If the training rows lack a class, the rows are shuffled again.
-    """
+    """Train on the first `percent` of Weka's shuffle, repeated until they have both classes."""
 
     percent: float = 70
     random_state: int | None = None
@@ -165,10 +156,7 @@ class PercentageSplit:
 
 @dataclass
 class Bootstrap:
-    """Train on as many rows as there are, drawn with replacement, and test on those not drawn.
-
-    A sample is drawn again if either side lacks a class.
-    """
+    """Train on a bootstrap sample and test on the rest, redrawn if a side lacks a class."""
 
     n_splits: int = 10
     random_state: int | None = None

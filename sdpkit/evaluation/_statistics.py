@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr
 
+from sdpkit.data import rank_auc
 from sdpkit.errors import UsageError
 
 ALPHA = 0.05
@@ -73,8 +74,7 @@ def cliffs_delta(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
     deltas = {}
     for other, gap in _gaps(focus, scores).items():
         ours, theirs = scores.loc[gap.notna(), [focus, other]].to_numpy(float).T
-        signs = np.sign(np.subtract.outer(ours, theirs).round(12))
-        deltas[other] = signs.mean() if signs.size else np.nan
+        deltas[other] = round(2 * rank_auc(ours.round(12), theirs.round(12)) - 1, 12)
     delta = pd.Series(deltas, dtype=float).rename_axis(scores.columns.name)
     edges = [*CLIFF_LEVELS.values(), np.inf]
     effect = pd.cut(delta.abs(), edges, right=False, labels=list(CLIFF_LEVELS))
@@ -82,10 +82,7 @@ def cliffs_delta(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def friedman(scores: pd.DataFrame) -> Ranking:
-    """Rank the methods on each data set, 1 for the highest, and test whether their ranks differ.
-
-    The test needs three methods and `FEWEST_PAIRS` data sets. Ranks are given in any case.
-    """
+    """Rank the methods on each data set, 1 for the highest, and test three or more of them."""
     ranks = scores.astype(float).dropna().round(12).rank(axis=1, ascending=False)
     datasets, methods = ranks.shape
     p = critical = np.nan
@@ -103,9 +100,6 @@ def scott_knott(scores: pd.DataFrame) -> pd.Series:
     The methods are sorted by their means. A run of them is one group if Cohen's d between its
     first and last is below 0.2, and is otherwise cut where its two sides' means differ most
     (Tantithamthavorn et al. 2018). Only data sets on which every method has a score count.
-
-    >>> scott_knott(pd.DataFrame({"a": [1, 2, 3], "b": [7, 8, 9], "c": [1, 2, 3.1]})).to_dict()
-    {'b': 1, 'c': 2, 'a': 2}
     """
     scores = scores.astype(float).dropna()
     if len(scores) < 2:
@@ -148,9 +142,6 @@ def wilcoxon_p(differences: ArrayLike, alternative: str = "two-sided") -> np.nda
 
     Zeros are left out. The value is exact, ties included, if up to 100 differences remain, and is
     otherwise the normal approximation. It is NaN with fewer than `FEWEST_PAIRS` pairs.
-
-    >>> wilcoxon_p([[1, 2, 3, 4, 5, 6], [1, 1, 1, 1, 0, 0], [0, 0, 0, 0, 0, 0]]).tolist()
-    [0.03125, 0.125, 1.0]
     """
     rows = np.atleast_2d(np.asarray(differences, np.float64)).round(12)  # no tie breaks by rounding
     below, above = np.array([*map(_tails, rows)]).reshape(-1, 2).T

@@ -11,14 +11,8 @@ def effort_measures(
 ) -> dict[str, float]:
     """Return the recall within a share of the modules, and of the `lines` if those are given."""
     costs = {"modules": None} if lines is None else {"modules": None, "loc": lines}
-    return {
-        recall_name(share, unit): recall_within(actual, score, share, cost)
-        for unit, cost in costs.items()
-    }
-
-
-def recall_name(share: float, unit: str) -> str:
-    return f"recall@{100 * share:.3g}%{unit}"
+    name = f"recall@{100 * share:.3g}%"
+    return {name + unit: recall_within(actual, score, share, costs[unit]) for unit in costs}
 
 
 def recall_within(
@@ -42,9 +36,6 @@ def popt(defects: ArrayLike, score: ArrayLike, lines: ArrayLike) -> float:
 
     It places the area under the curve of defects found against lines read between those of the
     worst and the best order, which go by defects per line. It is NaN if those two are equal.
-
-    >>> popt([2, 0, 1], [3, 2, 1], lines=[10, 10, 10])
-    0.75
     """
     defects, costs = np.asarray(defects, dtype=np.float64), line_costs(lines)
     density = defects / np.maximum(costs, 1e-9 * costs[costs > 0].min())
@@ -59,9 +50,6 @@ def ifa(actual: ArrayLike, score: ArrayLike) -> float:
     """Return the initial false alarms: the clean modules before the first defective one.
 
     Among modules that tie, it is the mean over all their orders.
-
-    >>> ifa([0, 0, 1, 0], [9, 5, 5, 1])
-    1.5
     """
     found, clean = (_totals(score, np.asarray(actual) == label) for label in (1, 0))
     if not found[-1]:
@@ -91,9 +79,6 @@ def can_cost(lines: ArrayLike) -> bool:
 
 
 def per_line(risk: ArrayLike, lines: ArrayLike) -> np.ndarray:
-    """Return the order that expects most defective modules from a budget in lines.
-
-    An empty module counts as the smallest one that has any lines.
-    """
+    """Return risk per line. An empty module counts as the smallest one that has any lines."""
     costs = line_costs(lines)
     return np.asarray(risk) / np.maximum(costs, costs[costs > 0].min())

@@ -24,10 +24,7 @@ from sdpkit.ranking import RiskRanker
 
 
 class CLA(BinaryClassifier):
-    """Count a module's metrics that are above their median, and flag the upper half of the counts.
-
-    It reads no labels (Nam and Kim 2015).
-    """
+    """Flag the modules with many metrics above their median, with no labels (Nam and Kim 2015)."""
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         pass
@@ -52,10 +49,7 @@ class ONE(Size):
 
 
 class DefectiveBefore(Size):
-    """Flag the modules that were defective in the learning release, and order each part by size.
-
-    Modules are matched by the names in the frames' indexes.
-    """
+    """Flag the modules, by name, that were defective before, and order each part by size."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X, y)
@@ -88,9 +82,8 @@ class PercentileLogistic(BinaryClassifier):
 
 def _percentiles(X: np.ndarray, release: Any = None) -> np.ndarray:
     releases = pd.DataFrame(X).groupby(np.zeros(len(X)) if release is None else np.asarray(release))
-    return (
-        (releases.rank() - 0.5).div(releases[0].transform("size"), axis=0) - 0.5
-    ).to_numpy() * 12**0.5
+    shares = (releases.rank() - 0.5).div(releases[0].transform("size"), axis=0)
+    return (shares.to_numpy() - 0.5) * 12**0.5
 
 
 @with_fields
@@ -145,10 +138,7 @@ def camargo_cruz(X: np.ndarray, y: np.ndarray, release: np.ndarray, target: np.n
 
 
 def turhan(X: np.ndarray, y: np.ndarray, release: np.ndarray, target: np.ndarray) -> Adapted:
-    """Take log(1 + x), and keep each target row's ten nearest training rows.
-
-    If those are all of one class, every row is kept.
-    """
+    """Take log(1 + x), and keep each target row's ten nearest rows, if they have both classes."""
     X, target = signed_log(X), signed_log(target)
     near = np.unique(NearestNeighbors(n_neighbors=min(10, len(y))).fit(X).kneighbors(target)[1])
     return (X[near], y[near], target) if np.ptp(y[near]) else (X, y, target)

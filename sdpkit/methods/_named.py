@@ -107,9 +107,8 @@ def method(name: str, *, size_metric: str | None = None, most_rows: int = 5000) 
     entry = _entry(name)
     if not entry.steps:
         raise UsageError(f"{name} is no classifier. Name it among the rivals of sdpkit.compare.")
-    pipeline = clone(
-        Pipeline([("at_most", AtMost(most_rows))] * entry.slow + [*entry.steps.items()])
-    )
+    sample = [("at_most", AtMost(most_rows))] * entry.slow
+    pipeline = clone(Pipeline([*sample, *entry.steps.items()]))
     sized = pipeline[-1].get_params().keys() & {"metric", "size_metric"}
     pipeline[-1].set_params(**dict.fromkeys(sized, size_metric))
     return pipeline

@@ -1,5 +1,3 @@
 """Labelled tables of source files from a git repository."""
 
 from sdpkit.mining._snapshots import Mined, mine
-
-__all__ = ["Mined", "mine"]

@@ -111,9 +111,8 @@ class Past:
             table[f"recent_{kind}"] = total(ages <= YEAR)
             table[f"past_{kind}_faded"] = total(0.5 ** (ages / half_life / YEAR))
         table["age_days"] = (now - pd.Series(self._born).reindex(files)).clip(0).fillna(0) // DAY
-        table["idle_days"] = np.fmin(
-            days.groupby("file").min().reindex(files) // 1, table["age_days"]
-        )
+        latest = days.groupby("file").min().reindex(files) // 1
+        table["idle_days"] = np.fmin(latest, table["age_days"])
         # How busy, against the average file, the other files of its commits are.
         busy = np.log(table["past_changes_faded"] + 0.2).groupby(level=0).first()
         own = (busy - busy.mean()).reindex(log.index)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from sdpkit._files import from_home
 from sdpkit._settings.checks import check_count
-from sdpkit.data._versions import project_of, version_key
+from sdpkit.data._sources import project_of, version_key
 from sdpkit.errors import DataError, UsageError
 from sdpkit.mining._git import Repository, progress
 from sdpkit.mining._past import Past, sounds_like_a_fix, subject
@@ -127,9 +127,8 @@ def _by_date(source: Repository, months: int | None) -> list[tuple[str, str]]:
     for step in [months] if months else [6, 3, 1]:
         periods = times.astype("datetime64[M]").astype(int) // step
         starts = ((periods + 1) * step).astype("datetime64[M]")
-        cuts = [
-            (f"{source.name}-{starts[i]}-01", line[i]) for i in np.flatnonzero(np.diff(periods))
-        ]
+        ends = np.flatnonzero(np.diff(periods))
+        cuts = [(f"{source.name}-{starts[i]}-01", line[i]) for i in ends]
         if len(cuts) > 3:
             break
     return cuts

@@ -50,21 +50,13 @@ class DSF(BinaryClassifier):
     Each training row is labelled by `label_rows` from the members' held-out predictions, and the
     picker learns those labels from all the metrics.
 
-    The members balance the classes by SMOTE themselves, and their held-out predictions are by
-    trees that saw neither the row nor its synthetic children. A SMOTE step before DSF undoes that.
+    The members balance the classes by SMOTE themselves, and their held-out predictions are by trees
+    that saw neither the row nor its synthetic children. A SMOTE step before DSF undoes that. The
+    `picker` is by default `KernelSVM()`. The `search` lends its settings, but for `fitness` and
+    `random_state`. Each member has `n_estimators` trees.
 
-    Parameters
-    ----------
-    picker : classifier, default `KernelSVM()`, which takes z-scored logarithms of the metrics
-    search : `GeneticSelector` whose settings are used, except `fitness` and `random_state`
-    n_estimators : the trees of each member
-
-    Attributes
-    ----------
-    members_, masks_, progress_ : dicts by fitness function
-        The forest, the chosen metrics, and `GeneticSelector.progress_`.
-    held_out_ : ndarray of shape (n_rows, 3)
-    labels_, fallback_ : the name that labels each training row, and the one that does by default
+    `members_`, `masks_` and `progress_` are dicts by fitness function. `labels_` names the member
+    that labels each training row, and `fallback_` the one that does by default.
     """
 
     picker: Any = None

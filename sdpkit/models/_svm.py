@@ -19,12 +19,8 @@ from sdpkit.preprocessing import Scaling
 class KernelSVM(EvenClassifier):
     """scikit-learn's `SVC` with its RBF kernel, on scaled metrics, for any number of classes.
 
-    Parameters
-    ----------
-    C : the cost of a row on the wrong side, times its `sample_weight`
-    gamma : a number, "auto" for 1 / metrics, or "scale" for that over the variance of all values
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores. `SVC` itself does none.
+    `C` and `gamma` are those of `SVC`. `scale` is "log" for log(1 + x) and then z-scores,
+    "standard", "minmax" or None.
     """
 
     C: float = number(1.0, zero=False)
@@ -62,10 +58,7 @@ class KernelSVM(EvenClassifier):
 
 @with_fields
 class LinearSVM(EvenClassifier):
-    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
-
-    For a ranking, use the `decision_function` of the fitted pipeline, `estimator_`.
-    """
+    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka."""
 
     C: float = number(1.0, zero=False)
 

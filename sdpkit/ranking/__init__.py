@@ -2,5 +2,3 @@
 
 from sdpkit.ranking._tool import rank
 from sdpkit.ranking.model import RiskRanker
-
-__all__ = ["RiskRanker", "rank"]

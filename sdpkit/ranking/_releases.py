@@ -18,10 +18,9 @@ from sdpkit.data._sources import FRAME
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation import StratifiedFolds, Together
 from sdpkit.evaluation.effort import can_cost, line_costs, per_line
-from sdpkit.ranking._history import module_names
-from sdpkit.ranking._trust import Assessment, Trial, listed
+from sdpkit.ranking._assessment import Assessment, Trial, listed
 from sdpkit.ranking._weights import UNLABELLED, USUAL_RATE
-from sdpkit.ranking.model import RiskRanker, bulk, percentiles, size_among
+from sdpkit.ranking.model import RiskRanker, bulk, module_names, percentiles, size_among
 
 RELEASES, FOLDS = 3, 3  # that the trust figure predicts
 REASONS, NOTABLE = 3, 0.02  # log-odds; what adds less is not given as a reason

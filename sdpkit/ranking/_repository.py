@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit, softmax
 
 from sdpkit.mining import mine
-from sdpkit.ranking._trust import Assessment, Trial, listed
+from sdpkit.ranking._assessment import Assessment, Trial, listed
 from sdpkit.ranking._weights import REPOSITORY, USUAL_RATE, learn
 
 FIRMNESS = 200

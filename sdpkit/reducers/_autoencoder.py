@@ -21,12 +21,9 @@ RATE = 0.01
 class Autoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Encode z-scores by two sigmoid layers, each trained alone to undo noise in its input.
 
-    Parameters
-    ----------
-    n_components : the second layer's units, as a count or a share of the metrics
-        The first has a unit for each metric.
-    noise : the share of input cells that are zeroed in training
-    steps : each layer's Adam steps, on 100 random rows each
+    The first has a unit for each metric, and the second `n_components`, a count or a share of them.
+    Each takes `steps` of Adam on 100 random rows, in which the share `noise` of the cells is
+    zeroed.
     """
 
     n_components: float = 2 / 3

@@ -16,10 +16,7 @@ from sdpkit.errors import UsageError
 
 
 class Selector(BinaryMixin, SelectorMixin, BaseEstimator):
-    """Keep the columns that `_select` returns. `transform` gives them in the input's order.
-
-    `selected_` has their positions, in the order that the search left them.
-    """
+    """Keep the columns `selected_` by `_select`. `transform` gives them in the input's order."""
 
     _needs_defective = False  # true of one whose choice would change if the classes were swapped
 

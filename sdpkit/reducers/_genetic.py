@@ -29,10 +29,7 @@ class Search(NamedTuple):
 
 
 class Confusions:
-    """The out-of-bag (tn, fp, fn, tp) of each mask, computed once whatever the fitness function.
-
-    Metrics that are constant are taken out of a mask first. An empty mask has all zeros.
-    """
+    """The out-of-bag (tn, fp, fn, tp) of each mask less its constant metrics, computed once."""
 
     def __init__(self, bags: Bags) -> None:
         self.bags = bags
@@ -63,15 +60,9 @@ class GeneticSelector(Selector):
     is mostly the best of its first population. `progress_` has the best and the mean fitness of
     each population.
 
-    Parameters
-    ----------
-    fitness : "accuracy", "f_measure" or "g_mean"
-        Of the defective class. G-mean is √(precision × recall), not √(TPR × TNR).
-    pool, generations : the size of a population, and the number that follow the first
-    crossover, mutation : the chance of a one-point crossover a pair, and of a flip a bit
-    elite : how many survive
-    n_estimators, balance : as for `BinnedForest`
-        Leave SMOTE to `balance`. After a SMOTE step, out-of-bag rows are no longer unseen.
+    The `fitness` is "accuracy", "f_measure" or "g_mean", which is √(precision × recall). A
+    population has `pool` masks, of which `elite` survive. `crossover` is a chance for each pair,
+    and `mutation` for each bit. Leave SMOTE to `balance`: after a SMOTE step, no row is out of bag.
     """
 
     _needs_defective = True

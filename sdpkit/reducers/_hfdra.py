@@ -1,17 +1,163 @@
-"""Reducers that cluster the metrics around medoids: HFDRA (Zhang, Jiang and Yan 2023) and FECAR."""
+"""Kernel PCA of all metrics or of their clusters (HFDRA), and FECAR, which clusters alike.
+
+A few software metrics taken together repeat heavily. Weighting each distinct row by its count gives
+the components of the whole table from a much smaller kernel matrix.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_X_y
+from sklearn.utils.validation import check_is_fitted
 
-from sdpkit._base import BinaryMixin, encode, with_fields
+from sdpkit._base import BinaryMixin, encode, rows_to_fit, rows_to_score, with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_matrix
+from sdpkit._numerics.points import distinct, thin
 from sdpkit.errors import UsageError
 from sdpkit.reducers._base import Selector, best_first, how_many, shares
-from sdpkit.reducers._kpca import KPCA
+
+MOST_ROWS = 20_000  # distinct ones; their triangle takes 1.6 GB
+_BAND = 128  # rows of a kernel matrix that are computed at a time
+_Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # rising eigenvalues, vectors, the rows' means
+
+
+@with_fields
+class KPCA(TransformerMixin, BaseEstimator):
+    """Replace the metrics by their leading kernel principal components.
+
+    The kernel is exp(-|x - x'|² / metrics), and the result is that of scikit-learn's `KernelPCA`. A
+    component with no variance is a column of zeros, so the width does not depend on the rows.
+    Beyond 20,000 distinct rows, the components are those of an evenly spread 20,000. `n_components`
+    is a count, or a share of the metrics. `standardize` takes z-scores first, as on raw metrics the
+    kernel would find every two rows far apart.
+    """
+
+    n_components: float = 2 / 3
+    standardize: bool = True
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        metrics = rows_to_fit(self, X)
+        total = how_many("n_components", self.n_components, metrics.shape[1])
+        self.members_ = self._cluster(metrics, y)
+        self.dimensions_ = shares(self.members_, total)
+        scaler = StandardScaler(with_mean=self.standardize, with_std=self.standardize)
+        self.scaler_ = scaler.set_output(transform="default")
+        scaled = self.scaler_.fit_transform(metrics)
+        tables = (scaled[:, members] for members in self.members_)
+        self.components_, scores = zip(*map(kernel_pca, tables, self.dimensions_), strict=True)
+        return np.hstack(scores)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        metrics = rows_to_score(self, X)
+        scaled = self.scaler_.transform(metrics)
+        parts = zip(self.components_, self.members_, strict=True)
+        return np.hstack([each.transform(scaled[:, members]) for each, members in parts])
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        parts = zip(self._prefixes(self._names(input_features)), self.dimensions_, strict=True)
+        return np.array([f"{prefix}kpc{i + 1}" for prefix, d in parts for i in range(d)], object)
+
+    def _names(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        check_is_fitted(self)
+        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+
+    def _cluster(self, X: np.ndarray, y: Any) -> list[list[int]]:
+        return [list(range(X.shape[1]))]
+
+    def _prefixes(self, names: np.ndarray) -> list[str]:
+        return [""]
+
+
+class Components(NamedTuple):
+    """A fitted kernel PCA. A row's scores are its kernel with `rows` @ `weights`, less `offset`."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        points, position = distinct(X)
+        scores = np.vstack([_rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
+        return (scores - self.offset)[position]
+
+
+def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
+    """Return the leading components of `X` and its scores, with each one's largest positive."""
+    rows, position = distinct(X)
+    size, counts = len(rows), np.bincount(position)
+    if size > MOST_ROWS:
+        components = kernel_pca(X[np.isin(position, thin(size, MOST_ROWS))], dimensions)[0]
+        return components, components.transform(X)
+    root, share = np.sqrt(counts), counts / len(X)
+    solve = _by_products if size > max(80, 4 * dimensions) else _by_matrix
+    values, vectors, centre = solve(rows, root, share, dimensions)
+    real = values > max(1e-12 * values[-1], 1e-14 * len(X))  # the rest is rounding error
+    values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
+    scores = vectors * np.sqrt(values) / root[:, None]
+    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), range(len(values))])
+    weights = counts[:, None] * scores / values
+    weights -= np.outer(share, weights.sum(axis=0))
+    zeros = np.zeros((size, dimensions - len(values)))
+    scores, weights = np.hstack([scores, zeros]), np.hstack([weights, zeros])
+    return Components(rows, weights, centre @ weights), scores[position]
+
+
+def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    square = _rbf(rows, rows)
+    centre = square @ share
+    square += share @ centre - centre - centre[:, None]
+    # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
+    values, vectors = np.linalg.eigh(root[:, None] * square * root)
+    return values[-dimensions:], vectors[:, -dimensions:], centre
+
+
+def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
+    kernel, mean = np.zeros((len(rows), len(rows))), np.sqrt(share)  # centring removes `mean`
+    for band, end in _bands(rows):  # one triangle is enough, and the other then takes no memory
+        kernel[end - _BAND : end, :end] = _rbf(band, rows[:end])
+
+    def product(v: np.ndarray) -> np.ndarray:
+        image = root * dsymv(1, kernel.T, root * (v - mean * (mean @ v)))
+        return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
+
+    operator = LinearOperator((len(rows), len(rows)), product, dtype=np.float64)
+    values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
+    return values - 1, vectors, dsymv(1, kernel.T, share)
+
+
+def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the highest eigenvalues, rising, and their vectors."""
+    size = operator.shape[0]
+    start = np.random.default_rng(0).uniform(-1, 1, size)
+    try:
+        return eigsh(operator, wanted, which="LA", v0=start, ncv=basis, tol=0)
+    except ArpackError:  # many equal eigenvalues can stall it until the basis is larger
+        if basis == size:
+            raise
+        return _lanczos(operator, wanted, min(2 * basis, size))
+
+
+def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
+    exponents = cdist(A, B, "sqeuclidean") * (-1 / A.shape[1])
+    return np.exp(exponents.clip(-80, out=exponents), out=exponents)  # smaller values are slow
+
+
+def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Return each band of the rows, and where it ends."""
+    return [(rows[first : first + _BAND], first + _BAND) for first in range(0, len(rows), _BAND)]
 
 
 class HFDRA(BinaryMixin, KPCA):
@@ -22,14 +168,9 @@ class HFDRA(BinaryMixin, KPCA):
     named after its cluster's medoid, as ``loc_kpc1``. `clusters_` names each cluster's metrics,
     medoid first, and `dimensions_` counts its components.
 
-    Parameters
-    ----------
-    n_clusters : a count, or a share of the metrics, rounded down
-    n_components : a count, or a share of the metrics
-        The clusters share it by their sizes. Each share is rounded and is at least 1, so the
-        output is only about this wide.
-    clusters : lists of column positions, to use instead of finding clusters
-    standardize : as for `KPCA`
+    `n_clusters`, rounded down, and `n_components` are counts or shares of the metrics. Clusters
+    share the components by size, each rounded and at least 1, so the output is only about that
+    wide. `clusters` gives lists of column positions to use instead of finding any.
 
     >>> import sdpkit
     >>> data = sdpkit.load("synthetic/alder-1")

@@ -31,15 +31,9 @@ class CFS(Selector):
         merit(S) = sum of r(f, y) / sqrt(|S| + 2 * sum over pairs of r(f, g))
 
     where r is symmetric uncertainty. Two metrics with no r at all, as when one has a single bin,
-    count as fully redundant. The subsets equal Weka's, except that they are never empty.
-
-    Parameters
-    ----------
-    search : "best_first", "forward", "genetic" or "pso"
-    locally_predictive : bool
-        Afterwards add, best first, each metric whose r with the label is at least its r with
-        every metric held so far.
-    random_state : seed of the last two searches
+    count as fully redundant. The subsets equal Weka's, except that they are never empty. The
+    `search` is "best_first", "forward", "genetic" or "pso". `locally_predictive` then adds, best
+    first, each metric whose r with the label is at least its r with every one held so far.
     """
 
     search: str = "best_first"

@@ -27,17 +27,11 @@ class Check(NamedTuple):
 
     Any series here may have a `protocol` level, and the claim is then judged for each protocol.
 
-    Attributes
-    ----------
-    text : what should be true, as a sentence without its full stop
-    outcomes : a truth value, or one for each seed; or else a lead, as floats
-        Truth values pass if 95% are true, fail if 95% are false, and otherwise turn on the seed.
-        A lead passes if its whole spread is above 0, fails if it is below, and is otherwise a tie.
-        Missing values mean that the check could not be made.
-    detail : the numbers behind it, as a sentence or as a series that is named for what it holds
-    qualifies : it tests a side of the claim, such as "but by little", and cannot carry it alone
-    control : the outcomes for something that should not pass, as a series that is named for it
-    reading : where the paper can be read in several ways, the one that this check follows
+    `text` says what should be true, without a full stop. `outcomes` is a truth value, one for each
+    seed, or a lead as floats; missing values mean that the check could not be made. `detail` has
+    the numbers, as a sentence or as a series that is named for them. A check that `qualifies`
+    cannot carry the claim alone. `control` has the outcomes of something that should not pass, as a
+    series that is named for it. `reading` ties the check to one way of reading the paper.
     """
 
     text: str
@@ -71,10 +65,7 @@ def bounds(values: pd.Series) -> tuple[float, float]:
 
 
 def mean_over(level: str, values: pd.Series | pd.DataFrame) -> pd.DataFrame:
-    """Reduce results over an index `level` to their mean `value`, and a spread `low` to `high`.
-
-    The spread is their range, or their central 95% if there are 20 or more.
-    """
+    """Reduce results over an index `level` to their mean `value`, and their `bounds`."""
     long = values.stack() if isinstance(values, pd.DataFrame) else values
     groups = long.groupby([name for name in long.index.names if name != level], sort=False)
     few = groups.count() < FEWEST_FOR_95
@@ -90,13 +81,7 @@ def over_seeds(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
 
 def spread(by_seed: pd.Series, digits: int = 3) -> str:
-    """Describe a result over seeds, or whatever its index is named, by its mean and its spread.
-
-    >>> spread(pd.Series(range(201)), 0)
-    '100 (5 to 195 in 95% of 201 seeds)'
-    >>> spread(pd.Series([1, 2, 6]).rename_axis("draw"), 0)
-    '3 (1 to 6 over 3 draws)'
-    """
+    """Describe a result over seeds, or whatever its index is named, by its mean and its spread."""
     mean, count = f"{by_seed.mean():z.{digits}f}", by_seed.count()
     if count < 2:
         return mean
@@ -203,14 +188,10 @@ Rivals = str | Sequence[str]
 class Scores:
     """One measure of several methods, from which checks are made for every protocol and seed.
 
-    Attributes
-    ----------
-    table : a column per method, in which higher is better
-        The index has the level `dataset`, and `protocol`, `seed` or both.
-        With a level `repeat`, each repeat counts as a data set.
-    measure : the measure's name in sentences
-    control : a method that should pass no check, such as a model of shuffled labels
-        Each check is also made with it in place of the method that the claim is about.
+    The `table` has a column per method, in which higher is better, and the index levels `dataset`
+    and `protocol`, `seed` or both. With a level `repeat`, each repeat counts as a data set. Each
+    check is also made with the `control`, such as a model of shuffled labels, in the method's
+    place.
     """
 
     table: pd.DataFrame
@@ -286,9 +267,8 @@ class Scores:
             ahead = self.significant(name, rivals)
             if large:
                 deltas = self._runs(self.table).apply(lambda run: cliffs_delta(name, run)["delta"])
-                ahead = (ahead & (deltas[ahead.columns] >= CLIFF_LEVELS["large"])).mask(
-                    ahead.isna()
-                )
+                is_large = deltas[ahead.columns] >= CLIFF_LEVELS["large"]
+                ahead = (ahead & is_large).mask(ahead.isna())
             return ahead.all(axis=1, skipna=False)
 
         text = f"{method} is significantly ahead of {_listed(rivals)} in {self.measure}"

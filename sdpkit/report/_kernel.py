@@ -18,9 +18,8 @@ def is_plain(value: Any) -> bool:
 
 
 def is_parameter(name: str, value: Any) -> bool:
-    return (
-        not name.startswith(("_", "PAPERMILL_")) and name not in ("In", "Out") and is_plain(value)
-    )
+    is_hidden = name.startswith(("_", "PAPERMILL_")) or name in ("In", "Out")
+    return not is_hidden and is_plain(value)
 
 
 class Watch:

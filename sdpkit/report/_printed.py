@@ -30,10 +30,7 @@ _ABOUT = {
 
 
 class Paper:
-    """What a paper printed, and for which data and settings. An unknown name has no numbers.
-
-    Its files lie in `published/` beside the running notebook, or else beside the kit's.
-    """
+    """What a paper printed, from `published/` beside the running notebook or beside the kit's."""
 
     def __init__(self, name: str) -> None:
         folders = Path(os.environ.get(NOTEBOOK_FOLDER, "")), kit_folder()
@@ -82,10 +79,8 @@ class Paper:
         """Number sets from 0. The paper's own keep their places, and any others follow them all."""
         others = [name for name in sources if sources[name] != self._datasets.get(name)]
         theirs = list(self._datasets) if len(others) < len(sources) else []
-        return {
-            name: len(theirs) + others.index(name) if name in others else theirs.index(name)
-            for name in sources
-        }
+        places = {name: at for at, name in enumerate([*theirs, *others])}
+        return {name: places[name] for name in sources}
 
     def compare(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Add each cell's `printed` text and its `source`, its `status`, and its value as `shown`.
@@ -110,10 +105,7 @@ class Paper:
         return cells.assign(shown=shown, status=status, source=source)
 
     def check_all_used(self, cells: pd.DataFrame) -> str:
-        """Refuse a printed row that matches none of a run's cells.
-
-        The kit's own rows are sound, so a notebook that lacks one was edited. Return that notice.
-        """
+        """Refuse a printed row that matches no cell. For the kit's papers, return a notice."""
         found = pd.MultiIndex.from_frame(self._comparable[KEYS]).isin([*cells[KEYS].to_numpy()])
         if found.all():
             return ""
@@ -151,9 +143,8 @@ def _read_cells(path: Path) -> pd.DataFrame:
     except UnicodeError:
         raise UsageError(f"Cannot read {path}: save it as CSV in UTF-8.") from None
     separator = max(",;\t", key="".join(lines[:1]).count)
-    header, *body = [
-        [*map(str.strip, row)] for row in csv.reader(lines or [""], delimiter=separator)
-    ]
+    reader = csv.reader(lines or [""], delimiter=separator)
+    header, *body = [[*map(str.strip, row)] for row in reader]
     if not set(columns) <= set(header):
         raise UsageError(f"The first line of {path} must name the columns {', '.join(columns)}.")
     seen: dict[tuple[str, ...], int] = {}

@@ -43,14 +43,9 @@ class Report:
     writes everything to `output_dir` at once, so a run that fails leaves earlier results alone. The
     checked values are in `parameters`. After `use`, `places` numbers the sets as the paper does.
 
-    Parameters
-    ----------
-    name : of the paper's two files in `published/`, if it has any
-    variables : the notebook's ``globals()``
-        Those that hold plain values by now are its parameters, and are given their proper types.
-    protocol : of the cells and claims that name none
-    as_published : the notebook's own name for that protocol, where it is only a guess
-    parameters : given one by one, in place of `variables`
+    `name` is that of the paper's files in `published/`. The parameters are the plain values among
+    `variables`, a notebook's ``globals()``, or are given one by one. Cells and claims that name no
+    protocol have `protocol`, and `as_published` is a notebook's own name for a guessed one.
     """
 
     def __init__(
@@ -100,9 +95,8 @@ class Report:
         """Call `evaluate` with this run's `seed`, `n_jobs` and `cache`, and show any warnings."""
         self._check_current()
         given = self._parameters.keys() & {"seed", "n_jobs", "cache"}
-        result = evaluate(
-            methods, data, protocols, **{k: self._parameters[k] for k in given} | options
-        )
+        options = {name: self._parameters[name] for name in given} | options
+        result = evaluate(methods, data, protocols, **options)
         self._check_current(result.scores)
         self.say(" ".join(result.warnings()))
         return result
@@ -215,13 +209,9 @@ class Report:
     ) -> None:
         """Judge a claim by its checks under each of their protocols, and keep it for `claims.csv`.
 
-        Parameters
-        ----------
-        protocol : the only one to judge it under
-        ours : it is our own question, and no claim of the paper's
-        see : the names of the tables and figures that show the evidence
-        guess : a sentence on the reading of ours that the verdict rests on
-        about : another notebook, whose claim this one tests on new data
+        `protocol` is the only one to judge it under, and `ours` marks our own question. `see` names
+        the tables and figures with the evidence, `guess` is a sentence on a reading that the
+        verdict rests on, and `about` is another notebook whose claim this one tests on new data.
         """
         self._check_current(*(check.outcomes for check in checks))
         see = [see] if isinstance(see, str) else list(see)
@@ -241,9 +231,7 @@ class Report:
             head = f"{each[:1].upper()}{each[1:]}: {verdict}{results.HERE * other}."
             lines.append((head, evidence))
         lines = [(f"{name}.", f"{statement} {guess}".strip()), *lines]
-        body = "<br>".join(
-            f"<b>{html.escape(head)}</b> {html.escape(text)}" for head, text in lines
-        )
+        body = "<br>".join(f"<b>{html.escape(a)}</b> {html.escape(b)}" for a, b in lines)
         _show(f"<p>{body}</p>", "\n".join(map(" ".join, lines)))
 
     def finish(
@@ -257,12 +245,8 @@ class Report:
     ) -> None:
         """Write the results, and say where. The arguments are what the index shows.
 
-        Parameters
-        ----------
-        claim, figure : the main claim and figure, by default the first of each
-        headline : compared cells, from `check` or `compare`, of the number that the claim is about
-        label : what that number is
-        why : a sentence, written by code, on why the claim stands or falls
+        They are the main `claim` and `figure`, by default the first of each; the compared cells of
+        the `headline` number, and its `label`; and a sentence, written by code, on `why`.
         """
         self._check_current()
         figures = [name for kind, name in self._shown if kind == "figure"]
@@ -338,9 +322,8 @@ class Report:
         cells["protocol"] = cells.get("protocol", self._protocol)
         for key in (key for key in [*KEYS, "value"] if key not in cells):
             raise UsageError(f"The values of {name} need a {key}: an index level, or {key}=.")
-        kinds = dict.fromkeys([*KEYS, "protocol"], str) | dict.fromkeys(
-            ["value", "low", "high"], float
-        )
+        kinds = {"value": float, "low": float, "high": float, "protocol": str}
+        kinds |= dict.fromkeys(KEYS, str)
         cells = cells.astype(kinds).replace({"protocol": {self._as_published: PUBLISHED}})
         if len(twice := cells[cells.duplicated([*KEYS, "protocol"])]):
             cell = ", ".join(twice[[*KEYS, "protocol"]].iloc[0])

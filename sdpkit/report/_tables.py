@@ -33,10 +33,7 @@ def as_text(table: pd.DataFrame, digits: Digits) -> pd.DataFrame:
 def side_by_side(
     cells: pd.DataFrame, rows: Sequence[str], columns: Sequence[str], digits: Digits, ranges: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Lay out compared cells with each printed number before ours: as numbers and as text.
-
-    The numbers have a last column that names, in each row, the cells that differ from print.
-    """
+    """Lay out compared cells with each printed number before ours: as numbers and as text."""
     ours = cells.assign(
         source=cells["protocol"] if cells["protocol"].nunique() > 1 else "rerun",
         text=[_cell_text(cell, digits, ranges) for cell in cells.itertuples()],
@@ -55,9 +52,8 @@ def side_by_side(
     names = [" ".join(map(str, np.ravel(head))) for head in values]
     values = values.set_axis(names, axis=1)
     for end, word in zip(ends, ["low", "high"], strict=False):
-        values = values.join(
-            end.set_axis(names, axis=1).add_suffix(f" {word}").dropna(axis=1, how="all")
-        )
+        end = end.set_axis(names, axis=1).dropna(axis=1, how="all")
+        values = values.join(end.add_suffix(f" {word}"))
     if len(printed):
         values["differs from print"] = [
             "; ".join(
@@ -75,10 +71,7 @@ def highest(text: pd.DataFrame) -> pd.DataFrame:
 
 
 def to_html(text: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
-    """Return a table of strings as HTML, in as many parts as a page's width needs.
-
-    Each row has one heading, so that a page can keep it in view. Misses are highlighted.
-    """
+    """Return a table of strings as HTML, in as many parts as a page's width needs."""
     text = text.set_axis([", ".join(map(str, np.ravel(name))) for name in text.index.to_list()])
     marked = _embolden(map_text(text, html.escape).map(_marked), bold, "<b>", "</b>")
     with pd.option_context("display.max_colwidth", None):
@@ -133,12 +126,9 @@ def _embolden(text: pd.DataFrame, bold: pd.DataFrame | None, start: str, end: st
 
 
 def _cell_text(cell: Any, digits: Digits, ranges: bool) -> str:
-    shown = _format(
-        digits if cell.printed in ("", UNDEFINED) else decimals(cell.printed), cell.measure
-    )
-    spread = (
-        f" ({shown(cell.low)} to {shown(cell.high)})" if ranges and cell.low < cell.high else ""
-    )
+    places = digits if cell.printed in ("", UNDEFINED) else decimals(cell.printed)
+    shown = _format(places, cell.measure)
+    spread = f" ({shown(cell.low)} to {shown(cell.high)})" * (ranges and cell.low < cell.high)
     return shown(cell.shown) + MARKS.get(cell.status, "") + spread
 
 

@@ -30,10 +30,7 @@ def short(name: str, width: int = 34) -> str:
 
 
 def dots(cells: pd.DataFrame, by: str, xlabel: str, panel: str = "") -> Figure:
-    """Plot compared cells, a row for each of `by`: ours, with its range, and the printed number.
-
-    Each value of the column `panel`, if one is named, has a panel.
-    """
+    """Plot compared cells beside the printed ones: a row for each `by`, in any `panel`s."""
     labels, protocols = list(cells[by].unique()), list(cells["protocol"].unique())
     panels = dict(list(cells.groupby(panel, sort=False))) if panel else {"": cells}
     figure, axes = _rows(labels, list(panels), xlabel, max(0.3, 0.12 * len(protocols)))
@@ -52,10 +49,7 @@ def dots(cells: pd.DataFrame, by: str, xlabel: str, panel: str = "") -> Figure:
 
 
 def gaps(intervals: pd.DataFrame, xlabel: str, focus: Sequence[str] = ()) -> Figure:
-    """Plot each method's `difference` from another, with its `low` and `high`.
-
-    The index is panel and method. The methods keep their order, and those in `focus` stand out.
-    """
+    """Plot each `difference`, `low` and `high`, indexed by panel and method. `focus` stands out."""
     panels, methods = (list(intervals.index.unique(level)) for level in (0, 1))
     figure, axes = _rows(methods, panels, xlabel, 0.26)
     heights, colours = range(len(methods)), [COLOURS[name in focus] for name in methods]
@@ -84,10 +78,7 @@ def _rows(names: list[str], panels: list[str], xlabel: str, inches: float) -> tu
 
 
 def critical_difference(scores: pd.DataFrame, ax: Axes, *, focus: str = "") -> None:
-    """Draw the mean ranks of a set × method table, best on the left, with `focus` in colour.
-
-    A bar joins methods that `friedman` cannot tell apart. Allow 0.15 inches of height a method.
-    """
+    """Draw the mean ranks of a set × method table. A bar joins those that cannot be told apart."""
     from scikit_posthocs import critical_difference_diagram
 
     ranks, p, critical, _ = friedman(scores)

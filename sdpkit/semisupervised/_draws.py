@@ -56,9 +56,8 @@ class HideLabels(BaseEstimator):
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         check_number("share", self.share, zero=False, most=1)
         labels = np.asarray(y)
-        labels = labels.astype(
-            {"b": int, "u": int, "U": object}.get(labels.dtype.kind, labels.dtype)
-        )
+        with_minus_one = {"b": int, "u": int, "U": object}.get(labels.dtype.kind, labels.dtype)
+        labels = labels.astype(with_minus_one)
         order = np.random.default_rng(self.random_state).permutation(len(labels))
         order = order[is_labelled(labels[order])]
         labels[order[~_first_of_each_class(labels[order], self.share, spare=0)]] = UNLABELLED

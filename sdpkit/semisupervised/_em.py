@@ -17,17 +17,10 @@ class EMSemi(OddsLearner):
     classes by its posterior, and refits the priors, means and covariances. Nothing is approximated.
     `log_likelihoods_` has that of all the rows, at the start and after each round.
 
-    Parameters
-    ----------
-    covariance : "diagonal" or "full"
-    ridge : float
-        Added to each variance. The default suits z-scores, and keeps a few labelled rows from
-        giving their class too narrow a shape.
-    max_iter : int
-        0 gives the model of the labelled rows alone.
-    tol : float
-        It stops when no posterior moves by this much.
-    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
+    The `covariance` is "diagonal" or "full". `ridge` is added to each variance; the default suits
+    z-scores, and keeps a few labelled rows from giving their class too narrow a shape. It stops
+    when no posterior moves by `tol`, and `max_iter=0` fits the labelled rows alone. `scale` is as
+    for `LDS`.
     """
 
     covariance: str = "diagonal"

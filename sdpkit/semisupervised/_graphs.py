@@ -38,16 +38,10 @@ class CMN(OddsLearner):
 
     Approximations: the median distance is that among at most 500 evenly spread rows, and with
     `n_neighbors=None` new rows use 50 neighbours, as does the graph beyond 3,000 distinct rows.
-
-    Parameters
-    ----------
-    n_neighbors : int, "sqrt" or None
-        Each distinct row is joined to this many others, both ways. "sqrt" is the square root of
-        their number, up to 50. None joins all pairs.
-    width : float, optional
-        An edge of length d weighs exp(-d² / s²), where s is `width` times the median distance
-        between rows that differ. By default every edge weighs 1.
-    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
+    Each distinct row is joined both ways to `n_neighbors` others: "sqrt" is the root of their
+    number, up to 50, and None is all. An edge of length d weighs 1 or, with a `width`, exp(-d² /
+    s²), where s is `width` times the median distance between rows that differ. `scale` is as for
+    `LDS`.
     """
 
     n_neighbors: int | str | None = count("sqrt", also=["sqrt", None])

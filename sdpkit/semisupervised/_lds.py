@@ -4,11 +4,11 @@ from dataclasses import KW_ONLY
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.linalg import eigh
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
 from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
@@ -68,22 +68,11 @@ class LDS(GradientTSVM):
     apply: beyond `max_points` of them an evenly spread sample is embedded, and any other row, new
     ones included, takes the coordinates of the nearest embedded one.
 
-    Parameters
-    ----------
-    rho : float from 0 to infinity
-        An edge of length d, in units of the mean edge, costs exp(rho d) - 1. The larger it is,
-        the more a gap between clusters counts. On four NASA data sets, 0 did best.
-    n_neighbors : int, optional
-        Join each distinct row to this many neighbours, not to all. Two that no path joins get
-        twice the largest squared distance.
-    delta : float
-        MDS stops at the first eigenvalue below this share of the largest that also has less than
-        this share of their sum after it.
-    C : float
-        In units of one over the total variance of the coordinates. The authors' default is 1.
-    max_points : int
-        Time grows with its cube, and memory with its square.
-    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
+    An edge of length d, in units of the mean edge, costs exp(rho d) - 1, so with a larger `rho` a
+    gap between clusters counts more. On four NASA sets, 0 did best. With `n_neighbors`, two rows
+    that no path joins get twice the largest squared distance. MDS stops at the first eigenvalue
+    below the share `delta` of the largest that also has less than that share of their sum after it.
+    `scale` is "log" for log(1 + x) and then z-scores, "standard", "minmax" or None.
 
     >>> LDS().fit([[1], [2], [3], [70], [80], [90]], [0, -1, -1, -1, -1, 1]).transduction_.tolist()
     [0, 0, 0, 1, 1, 1]
@@ -202,29 +191,15 @@ def path_distances(points: np.ndarray, rho: float, n_neighbors: int | None = Non
         edge = squareform(neighbour_graph(points, n_neighbors).toarray(), checks=False) > 0
     lengths /= lengths[edge].mean() or 1
     if rho == 0:
-        return _cheapest_paths(squareform(np.where(edge, lengths, np.inf)))
+        return _cheapest_paths(np.where(edge, lengths, np.inf))
     beyond = lengths.max() + 1  # `linkage` takes no infinity
     longest = cophenet(linkage(np.where(edge, lengths, beyond), "single"))
     longest = squareform(np.where(longest < beyond, longest, np.inf))
     if rho == np.inf:
         return longest
     costs = np.where(edge, np.expm1(np.minimum(rho * lengths, LARGEST_EXPONENT)), np.inf)
-    return np.maximum(np.log1p(_cheapest_paths(squareform(costs))) / rho, longest)
+    return np.maximum(np.log1p(_cheapest_paths(costs)) / rho, longest)
 
 
-@njit(cache=True)
-def _cheapest_paths(cost: np.ndarray) -> np.ndarray:
-    """Floyd and Warshall's algorithm, in place, on one triangle of a symmetric matrix."""
-    n = len(cost)
-    via = np.empty(n)
-    for k in range(n):
-        for i in range(n):
-            via[i] = cost[max(i, k), min(i, k)]
-        for i in range(n):
-            row, first_leg = cost[i], via[i]
-            for j in range(i):
-                row[j] = min(row[j], first_leg + via[j])
-    for i in range(n):
-        for j in range(i):
-            cost[j, i] = cost[i, j]
-    return cost
+def _cheapest_paths(costs: np.ndarray) -> np.ndarray:
+    return floyd_warshall(csgraph_from_dense(squareform(costs), null_value=np.inf))

@@ -61,10 +61,7 @@ def _guess(scores: np.ndarray, rows: Tally) -> np.ndarray:
 
 
 def fit_hinge(signed: np.ndarray, costs: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Minimise |w|² / 2 + Σ cost × max(0, 1 - signed·(w, b)), and return (w, b).
-
-    A row of `signed` is the metrics and a 1, times the label ±1.
-    """
+    """Minimise |w|² / 2 + Σ cost × max(0, 1 - signed·(w, b)), where `signed` is label × (x, 1)."""
     signed, costs = signed[costs > 0], costs[costs > 0]
     for width in TOLERANCE * np.array([300, 20, 1]):  # a wide corner is found in fewer steps
         start = _descend(signed, costs, start, width)
@@ -95,9 +92,8 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         if step @ downhill < 1e-10 * width * total:
             break
         along = signed @ step / width
-        size = _line_search(
-            depth, along, costs, w[:-1] @ step[:-1] / width, step[:-1] @ step[:-1] / width
-        )
+        lean, bend = w[:-1] @ step[:-1] / width, step[:-1] @ step[:-1] / width
+        size = _line_search(depth, along, costs, lean, bend)
         w, depth = w + size * step, depth - size * along
     return w
 

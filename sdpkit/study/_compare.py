@@ -54,21 +54,15 @@ def compare(
 ) -> Study:
     """Run `methods` beside rivals on the same rows, and return the study of the first of them.
 
-    Parameters
-    ----------
-    methods : scikit-learn classifiers or pipelines, by name. Missing values are filled for them.
-    data : a corpus such as "smartshark", a folder, or a list of names, paths or frames
-        For the next release, give each project's releases oldest first, or a list of pairs.
-    setting : "within-release", "next-release" or "other-project"
-    rivals : names from `sdpkit.methods.METHODS`; by default the usual ones for the setting
-    repeats : the bootstrap samples of a release
-    orders : the random orders in which the bandit, if it is a rival, tests the modules
-    most_rows : slow rivals learn from a sample of this many rows, and the study then says so
-    read : options of `sdpkit.load`
+    `methods` are scikit-learn classifiers by name, for which missing values are filled. `data` is a
+    corpus such as "smartshark", a folder, or a list of names, paths, frames or pairs, with each
+    project's oldest first. `rivals` are names from `sdpkit.methods.METHODS`; slow ones learn from
+    `most_rows` rows. `repeats` counts the bootstrap samples of a release, and `orders` those in
+    which the bandit tests. `read` holds options of `sdpkit.load`.
     """
     sets, notes = select(data, setting, read)
     tables = [part for each in sets for part in releases(each)]
-    rivals = _usual(sets, setting, size_metric, methods) if rivals is None else rivals
+    rivals = _usual(sets, setting, size_metric) if rivals is None else rivals
     if isinstance(rivals, str) or not isinstance(methods, Mapping):
         raise UsageError('compare takes methods by name, as {"mine": model}, and a list of rivals.')
     if taken := methods.keys() & {*rivals, *ARMS * (BANDIT in rivals)}:
@@ -77,27 +71,17 @@ def compare(
     known = {name: method(name, size_metric=size_metric, most_rows=most_rows) for name in needed}
     entrants = {**methods, **known}
     if any(table.X.isna().to_numpy().any() for table in tables):
-        entrants = {
-            n: Pipeline([("fill gaps", imputer()), *_steps(m)]) for n, m in entrants.items()
-        }
+        fill = ("fill gaps", imputer())
+        entrants = {name: Pipeline([fill, *_steps(model)]) for name, model in entrants.items()}
     fitted = _fit(entrants, sets, setting, repeats, seed=seed, n_jobs=n_jobs, cache=cache)
 
-    predictions, seconds = (
-        fitted.predictions,
-        fitted.scores.groupby(["dataset", "method"])["seconds"].sum(),
-    )
+    predictions = fitted.predictions
     if BANDIT in rivals:
-        predictions = pd.concat(
-            [predictions, _bandit(predictions, orders, seed)], ignore_index=True
-        )
+        predictions = pd.concat([predictions, _bandit(predictions, orders, seed)])
     by_fold = pooled(predictions, sets, by=["dataset", "method", "fold"], size_metric=size_metric)
     names = pd.MultiIndex.from_product([[d.name for d in sets], [*methods, *dict.fromkeys(rivals)]])
-    scores = (
-        _measures(by_fold)
-        .reindex(names.set_names(["dataset", "method"]))
-        .join(seconds)
-        .reset_index()
-    )
+    scores = _measures(by_fold).reindex(names.set_names(["dataset", "method"]))
+    scores = scores.join(fitted.scores.groupby(scores.index.names)["seconds"].sum()).reset_index()
     scores.insert(1, "project", scores["dataset"].map({each.name: each.project for each in sets}))
     fits = fitted.scores.reindex(columns=["method", "sampled"])
     if len(sampled := fits["method"][fits["sampled"] == 1].unique()):
@@ -108,7 +92,7 @@ def compare(
     return Study(scores, setting, sets, [*notes, *fitted.warnings()], seed)
 
 
-def _usual(sets: Sequence[Any], setting: str, size_metric: str | None, own: Any) -> list[str]:
+def _usual(sets: Sequence[Any], setting: str, size_metric: str | None) -> list[str]:
     tables = [part for each in sets for part in releases(each)]
     sized = all((size_metric or find_size(table.X)) in table.X for table in tables)
     named = isinstance(sets[0], Pair) and all(table.named_by is not None for table in tables)
@@ -126,7 +110,7 @@ def _fit(
     """Evaluate the methods. A semi-supervised one also sees the test rows, without their labels."""
     data = [OtherProjects(sets)] if setting == FOR_OTHERS else sets
     protocol = partial(Protocol, Bootstrap(repeats) if setting == WITHIN else None)
-    kinds: dict[bool, dict[str, Any]] = {False: {}} if not methods else {}
+    kinds: dict[bool, dict[str, Any]] = {} if methods else {False: {}}
     for name, model in methods.items():
         module = type(_steps(model)[-1][1]).__module__
         semi = module.startswith(("sdpkit.semisupervised", "sklearn.semi_supervised"))
@@ -166,10 +150,7 @@ def _measures(by_fold: pd.DataFrame) -> pd.DataFrame:
 
 
 def release_pairs(corpus: str) -> pd.DataFrame:
-    """Return a corpus's consecutive releases that each have ten defective and ten clean modules.
-
-    The columns are `project`, `learn` and `test`, and each project's pairs come oldest first.
-    """
+    """Return each `project`'s `learn` and `test` releases that have ten modules of each class."""
     sets = _corpus(corpus).dropna(subset="order").sort_values(["project", "order"]).reset_index()
     following = sets.groupby("project")[["name", "usable"]].shift(-1)
     pairs = sets.assign(learn=sets["name"], test=following["name"])

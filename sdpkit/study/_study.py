@@ -73,11 +73,7 @@ class Study:
         return pd.DataFrame(means).rename_axis("method", axis=0).sort_values("auc", ascending=False)
 
     def versus(self, measure: str = "auc", focus: str | None = None) -> pd.DataFrame:
-        """Compare the focus with each rival. A positive `difference` is always in its favour.
-
-        The columns are those of `sdpkit.evaluation.versus` and of `posterior`. To the latter, a
-        difference within 0.01, or of one false alarm, is none.
-        """
+        """Do `versus` and `posterior` for the focus. A positive `difference` is in its favour."""
         table, focus = self._upwards(measure), focus or self.focus
         rope = 1 if measure.startswith("ifa") else 0.01
         return versus(focus, table).join(posterior(focus, table, rope))
@@ -149,9 +145,8 @@ class Study:
             own = means.filter([f"{each}{part}" for each in MEASURES])
             if own.shape[1]:
                 own.columns = [MEASURES[column.removesuffix("_new")] for column in own]
-                report.table(
-                    f"means{part}", own, f"Means over the projects, for {which}.", {"IFA": 1}
-                )
+                caption = f"Means over the projects, for {which}."
+                report.table(f"means{part}", own, caption, {"IFA": 1})
         table = self.table(measure)
         report.table("projects", table, f"{name} on each project.", digits=2)
         if len(table.dropna()) > 1 and self.focus in table and table.shape[1] > 1:
@@ -180,13 +175,8 @@ class Study:
         from sdpkit.report import Report
 
         with plt.rc_context():  # a report has its own style
-            report = Report(
-                "study",
-                protocol="leak-free",
-                output_dir=folder,
-                setting=self.setting,
-                seed=self.seed,
-            )
+            parameters = {"output_dir": folder, "setting": self.setting, "seed": self.seed}
+            report = Report("study", protocol="leak-free", **parameters)
             report.say(self._text(measure))
             self.show(report, measure)
             report.use(self.data)

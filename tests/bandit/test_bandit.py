@@ -75,7 +75,7 @@ def test_the_simulator_agrees_with_an_independent_one(reference):
     }
     runs = evaluate_bandits(policies, long, ARMS, repeats=1000)
     expected = reference("banp/simulation").set_index(["project", "method"])
-    ours = runs.auc.groupby("dataset").mean().stack().loc[expected.index]
+    ours = runs.auc.mean(axis=1).droplevel("seed").loc[expected.index]
     standard_error = expected["auc_seed_sd"] * np.sqrt(40 / 1000 + 40 / 8000)
     assert (np.abs(ours.to_numpy() - expected["auc"]) < 4 * standard_error + 1e-4).all()
     rates = expected[["best_pct", "best_two_pct"]].dropna()

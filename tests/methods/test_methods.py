@@ -9,15 +9,14 @@ from sdpkit.methods import (
     CLA,
     METHODS,
     ONE,
-    AtMost,
     DefectiveBefore,
     PercentileLogistic,
-    ShuffleLabels,
     camargo_cruz,
     method,
     turhan,
     watanabe,
 )
+from sdpkit.samplers import AtMost, ShuffleLabels
 
 (PAIR,) = load_pairs(DEMO_PAIRS[2:3])
 

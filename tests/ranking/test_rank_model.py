@@ -11,9 +11,8 @@ import sdpkit
 from sdpkit._files import kit_folder
 from sdpkit.data import load_pairs
 from sdpkit.evaluation import evaluate, measure
-from sdpkit.ranking._history import History
 from sdpkit.ranking._weights import HISTORY
-from sdpkit.ranking.model import RiskRanker, percentiles
+from sdpkit.ranking.model import History, RiskRanker, percentiles
 
 
 @pytest.fixture(scope="module")

@@ -139,7 +139,7 @@ def test_too_many_distinct_rows_are_sampled_and_repeated_ones_are_not(monkeypatc
     X = np.random.default_rng(0).normal(size=(1200, 2)) * [1, 0.3]
     reducer = KPCA(1, standardize=False)
     whole, rounded = reducer.fit_transform(X), reducer.fit_transform(X.round())
-    monkeypatch.setattr("sdpkit.reducers._kpca.MOST_ROWS", 400)
+    monkeypatch.setattr("sdpkit.reducers._hfdra.MOST_ROWS", 400)
     np.testing.assert_array_equal(reducer.fit_transform(X.round()), rounded)
     sampled = reducer.fit_transform(X)
     assert len(reducer.components_[0].rows) == 400
