@@ -105,7 +105,10 @@ class BinaryClassifier(BinaryMixin, ClassifierMixin, BaseEstimator):
         return np.divide(support, total, out=np.full(support.shape, 0.5), where=total > 0)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        if (scores := scores_of(self, X)).ndim == 1:
+        return self._classes_of(scores_of(self, X))
+
+    def _classes_of(self, scores: np.ndarray) -> np.ndarray:
+        if scores.ndim == 1:
             return self.classes_[(scores > 0).astype(int)]
         clean, defective = scores.T[:: self._sign]
         flagged = defective >= clean if self._flags_ties else defective > clean

@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from sdpkit._base import scores_of
+from sdpkit._base import BinaryClassifier, scores_of
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation._protocol import Step
 
@@ -159,9 +159,10 @@ def _classify(model: Any, train: Rows, tests: Sequence[Any], calls: Mapping[str,
 
 def _predict(model: Any, test: Any, calls: Mapping[str, str]) -> Iterator[tuple[str, np.ndarray]]:
     score = np.asarray(scores_of(model, test.copy()))
+    from_scores = getattr(type(model), "predict", None) is BinaryClassifier.predict  # half the work
+    predicted = model._classes_of(score) if from_scores else np.asarray(model.predict(test.copy()))
     if score.ndim == 2:
         score = score[:, list(model.classes_).index(1)]
-    predicted = np.asarray(model.predict(test.copy()))
     if score.shape != (len(test),) or np.isnan(score).any():
         raise DataError("it must give each test row one score, and no NaN.")
     if predicted.shape != score.shape or not ((predicted == 0) | (predicted == 1)).all():

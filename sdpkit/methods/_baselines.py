@@ -112,12 +112,12 @@ class TunedForest(BinaryClassifier):
         return self.estimator_.predict_proba(X)
 
 
+@with_fields
 class RiskPerLine(Size):
     """The order of `sdpkit rank --lines`: `RiskRanker`'s risk per line. It flags the first half."""
 
-    def __init__(self, metric: str | None = None, *, random_state: int | None = None) -> None:
-        self.metric = metric
-        self.random_state = random_state
+    metric: str | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any = None, release: ArrayLike | None = None) -> Self:
         self.ranker_ = RiskRanker(self.metric, random_state=self.random_state).fit(X, y, release)

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import unique_labels
 
-from sdpkit._base import EvenClassifier, number, rows_to_fit, rows_to_score, with_fields
+from sdpkit._base import EvenClassifier, number, rows_to_fit, with_fields
 from sdpkit.errors import DataError
 from sdpkit.preprocessing import Scaling
 
@@ -42,10 +42,10 @@ class KernelSVM(EvenClassifier):
         self.estimator_ = SVC(C=self.C, gamma=self.gamma).fit(rows, codes, costs)
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        if len(getattr(self, "classes_", ())) <= 2:
-            return super().predict(X)
-        return self.estimator_.predict(self._scaling(rows_to_score(self, X)))
+    def _classes_of(self, scores: np.ndarray) -> np.ndarray:
+        if scores.ndim == 1:
+            return super()._classes_of(scores)
+        return self.classes_[scores.round().argmax(axis=1)]  # by votes, as `SVC.predict` goes
 
     def _decision(self, X: np.ndarray) -> np.ndarray:
         return self.estimator_.decision_function(self._scaling(X))

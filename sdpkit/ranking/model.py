@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from sdpkit._base import BinaryClassifier
+from sdpkit._base import BinaryClassifier, with_fields
 from sdpkit.data import find_size
 from sdpkit.errors import DataError, did_you_mean
 from sdpkit.ranking._weights import HISTORY, METRICS, learn
@@ -21,6 +21,7 @@ BORROWED = (np.arange(20) + 0.5) / 20
 STEPS, FIRMNESS = 3, 6  # the latest steps from release to release that move the weights; how hard
 
 
+@with_fields
 class RiskRanker(BinaryClassifier):
     """Rank the modules of a release by size, two unlike learners, and their own history.
 
@@ -34,12 +35,9 @@ class RiskRanker(BinaryClassifier):
     modules from being matched by name with those of the latest learning release.
     """
 
-    def __init__(
-        self, size_metric: str | None = None, *, history: bool = True, random_state: Any = None
-    ) -> None:
-        self.size_metric = size_metric
-        self.history = history
-        self.random_state = random_state
+    size_metric: str | None = None
+    history: bool = True
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, release: ArrayLike | None = None) -> Self:
         """Learn from one release, or from several that `release` numbers, the latest highest."""
