@@ -12,11 +12,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sdpkit import models, reducers, semisupervised
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.methods import _baselines as baselines
-from sdpkit.methods._steps import AtMost
-from sdpkit.methods._transfer import Transfer, camargo_cruz, turhan, watanabe
+from sdpkit.methods._baselines import Transfer, camargo_cruz, turhan, watanabe
 from sdpkit.models import Size, TopLeftCutoff
 from sdpkit.ranking import RiskRanker
-from sdpkit.samplers import Resample, Smote
+from sdpkit.samplers import AtMost, Resample, Smote
 
 PAPERS, GUESSED, OURS, NONE = "the paper's", "our reading of the paper", "the kit's", "none"
 BANDIT, ARMS = "BANP bandit", ["BANP C1", "BANP C2", "BANP A1", "BANP A2"]
@@ -104,11 +103,7 @@ METHODS = {
 
 
 def method(name: str, *, size_metric: str | None = None, most_rows: int = 5000) -> Pipeline:
-    """Return a new pipeline of one of `METHODS`. A slow one learns from `most_rows` at most.
-
-    >>> [step for step, _ in method("HFDRA+SVM").steps]
-    ['at_most', 'reduce', 'balance', 'model']
-    """
+    """Return a new pipeline of one of `METHODS`. A slow one learns from `most_rows` at most."""
     entry = _entry(name)
     if not entry.steps:
         raise UsageError(f"{name} is no classifier. Name it among the rivals of sdpkit.compare.")

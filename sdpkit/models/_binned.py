@@ -4,9 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from sdpkit._base import EvenClassifier, with_fields
+from sdpkit._base import EvenClassifier, count, with_fields
 from sdpkit._numerics.forest import BINS, bin_edges, to_bins
-from sdpkit._settings.checks import check_count
 from sdpkit.samplers._bagging import Bagging
 
 
@@ -14,17 +13,9 @@ from sdpkit.samplers._bagging import Bagging
 class BinnedForest(EvenClassifier):
     """A random forest with scikit-learn's defaults, on at most 32 quantile bins a metric.
 
-    Parameters
-    ----------
-    n_estimators : the number of trees
-    balance : bool
-        Oversample the minority to 1:1 by SMOTE. Unlike a SMOTE step before the forest, this keeps
-        a row's synthetic children out of the trees that score it out of bag.
-
-    Attributes
-    ----------
-    out_of_bag_ : ndarray of shape (n_rows,)
-        Each training row's probability of a defect, by the trees that did not draw it.
+    `balance` oversamples the minority to 1:1 by SMOTE. Unlike a SMOTE step before the forest, this
+    keeps a row's synthetic children out of the trees that score it out of bag. `out_of_bag_` has
+    each training row's probability of a defect by those trees.
     """
 
     _flags_ties = False
@@ -46,18 +37,13 @@ class BinnedForest(EvenClassifier):
 class BoostedStumps(EvenClassifier):
     """AdaBoost (Freund and Schapire 1997) in which a round takes the cut of least weighted error.
 
-    Metrics are binned once, as for `BinnedForest`, so a round is one sparse product.
-
-    Attributes
-    ----------
-    log_odds_ : ndarray of shape (n_features, 32)
-        What each bin of each metric adds to the log odds of a defect.
+    Metrics are binned once, as for `BinnedForest`, so a round is one sparse product. `log_odds_`
+    has what each bin of each metric adds to the log odds of a defect.
     """
 
-    n_estimators: int = 50
+    n_estimators: int = count(50)
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        check_count("n_estimators", self.n_estimators)
         self.edges_ = bin_edges(X)
         bins = to_bins(X, self.edges_)
         metric, row = np.indices(bins.shape).reshape(2, -1)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdpkit._base import with_fields
+from sdpkit._base import check_fields, count, number, with_fields
 from sdpkit._numerics.forest import Bags
-from sdpkit._settings.checks import check_choice, check_count, check_number
+from sdpkit._settings.checks import check_choice, check_count
 from sdpkit.reducers._base import Selector
 from sdpkit.reducers._searches import crossover, roulette
 from sdpkit.samplers._bagging import Bagging
@@ -60,7 +60,8 @@ class GeneticSelector(Selector):
     The first population is uniformly random. In each generation the fittest survive, and the rest
     are children of two different parents, drawn by roulette. The answer is the fittest mask of the
     last population. The defaults are those of the DSF-GA article; with rates this low, the search
-    is mostly the best of its first population.
+    is mostly the best of its first population. `progress_` has the best and the mean fitness of
+    each population.
 
     Parameters
     ----------
@@ -71,20 +72,15 @@ class GeneticSelector(Selector):
     elite : how many survive
     n_estimators, balance : as for `BinnedForest`
         Leave SMOTE to `balance`. After a SMOTE step, out-of-bag rows are no longer unseen.
-
-    Attributes
-    ----------
-    progress_ : ndarray of shape (generations + 1, 2)
-        The best and the mean fitness of each population.
     """
 
     _needs_defective = True
 
     fitness: str = "f_measure"
-    pool: int = 50
-    generations: int = 10
-    crossover: float = 0.06
-    mutation: float = 0.001
+    pool: int = count(50, 2)
+    generations: int = count(10, 0)
+    crossover: float = number(0.06, most=1)
+    mutation: float = number(0.001, most=1)
     elite: int = 3
     n_estimators: int = 25
     balance: bool = True
@@ -94,11 +90,8 @@ class GeneticSelector(Selector):
         """Search once for each fitness function, sharing the first population and the forests."""
         for name in fitnesses:
             check_choice("fitness", name, FITNESS)
-        check_count("pool", self.pool, 2)
-        check_count("generations", self.generations, 0)
+        check_fields(self)
         check_count("elite", self.elite, 0, self.pool)
-        check_number("crossover", self.crossover, most=1)
-        check_number("mutation", self.mutation, most=1)
         confusions = Confusions(bagging.draw(self.n_estimators))
         return {name: self._evolve(confusions, name, bagging.seed) for name in fitnesses}
 

@@ -5,22 +5,16 @@ from abc import abstractmethod
 import numpy as np
 from numba import njit
 
-from sdpkit._base import with_fields
+from sdpkit._base import count, with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_with
-from sdpkit._settings.checks import check_count
 from sdpkit.preprocessing import Scaling
 from sdpkit.reducers._base import Selector, best_first, how_many
 
 
 @with_fields
 class Ranked(Selector):
-    """Keep the `n_features` best metrics: a count, or a share of them all.
-
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_features,)
-    """
+    """Keep the `n_features` metrics with the best `scores_`: a count, or a share of them all."""
 
     n_features: float = 2 / 3
 
@@ -53,11 +47,7 @@ class FCBF(Selector):
 
     Of M metrics, the M / ln M with the highest symmetric uncertainty (SU) with the label are
     relevant, on MDL bins. One is redundant if its SU with a kept one is at least that with the
-    label. The best metric is always kept.
-
-    Attributes
-    ----------
-    scores_ : each metric's SU with the label
+    label. The best metric is always kept. `scores_` has each metric's SU with the label.
     """
 
     def _select(self, X: np.ndarray, y: np.ndarray) -> list[int]:
@@ -82,10 +72,9 @@ class ReliefF(Ranked):
     that to the row's own (Kononenko 1994). The scores equal Weka's.
     """
 
-    n_neighbors: int = 10
+    n_neighbors: int = count(10)
 
     def _score(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        check_count("n_neighbors", self.n_neighbors)
         columns = np.ascontiguousarray(Scaling("minmax", X)(X).T)
         return _weights(columns, y.astype(np.int64), min(int(self.n_neighbors), len(y)))
 

@@ -18,14 +18,14 @@ from IPython.display import display
 
 from sdpkit._files import from_home
 from sdpkit._jobs import provenance
-from sdpkit._output import results, verdicts
+from sdpkit._output import results
 from sdpkit._output.text import to_csv
 from sdpkit._settings import parameters as rules
 from sdpkit.data import Dataset, Pair, describe, find_size, releases
 from sdpkit.errors import UsageError, did_you_mean
 from sdpkit.evaluation import Evaluation, evaluate
-from sdpkit.report import _summary, _tables, plots
-from sdpkit.report._claims import Check, judge, protocols_in
+from sdpkit.report import _printed, _tables, plots
+from sdpkit.report._claims import RULE, Check, judge, protocols_in
 from sdpkit.report._kernel import Watch, is_parameter
 from sdpkit.report._printed import KEYS, Paper, agreement, numbers
 
@@ -40,7 +40,8 @@ class Report:
     """The results of one run of a notebook.
 
     Each call shows something and keeps it; calling again under the same name replaces it. `finish`
-    writes everything to `output_dir` at once, so a run that fails leaves earlier results alone.
+    writes everything to `output_dir` at once, so a run that fails leaves earlier results alone. The
+    checked values are in `parameters`. After `use`, `places` numbers the sets as the paper does.
 
     Parameters
     ----------
@@ -50,11 +51,6 @@ class Report:
     protocol : of the cells and claims that name none
     as_published : the notebook's own name for that protocol, where it is only a guess
     parameters : given one by one, in place of `variables`
-
-    Attributes
-    ----------
-    parameters : the checked parameters, as attributes.
-    places : after `use`, each set's position from 0, for a paper that has a table per set.
     """
 
     def __init__(
@@ -175,7 +171,7 @@ class Report:
 
         The measures are modules, defective, non_defective, defective_pct, metrics and attributes.
         """
-        counts = _summary.counts(sets)[list(measures)].stack()
+        counts = _printed.counts(sets)[list(measures)].stack()
         self._counts.add(name)
         columns = ["method", "measure"] if len(sets) > 1 else ["measure"]
         digits = {measure: int(measure == "defective_pct") for measure in measures}
@@ -204,7 +200,7 @@ class Report:
 
     def explain_verdicts(self) -> None:
         """Say how checks become a verdict."""
-        self.say(verdicts.RULE)
+        self.say(RULE)
 
     def claim(
         self,
@@ -232,24 +228,18 @@ class Report:
         for each in see:
             _check_known("table or figure", each, (shown for _, shown in self._shown))
         found = {each: None for check in checks for each in protocols_in(check.outcomes)}
-        statement = f"{verdicts.OURS * ours}{statement}"
+        statement = f"{results.OURS * ours}{statement}"
         self._about[name] = {"ours": ours, "see": see, "guess": guess, "about": about}
+        other = bool(self._notice) and not self._synthetic
+        prefix = "On synthetic data, as an illustration: " * self._synthetic + results.OTHER * other
         lines = []
         for each in [protocol] if protocol else found or [self._protocol]:
             verdict, evidence = judge([check.under(each) for check in checks])
             verdict = "untestable" if self._synthetic else verdict
-            prefix = (
-                verdicts.ILLUSTRATION if self._synthetic else verdicts.OTHER * bool(self._notice)
-            )
-            self._claims[name, each] = [
-                name,
-                statement,
-                each,
-                verdict,
-                f"{prefix}{evidence} {guess}".strip(),
-            ]
-            here = verdicts.HERE * (prefix == verdicts.OTHER)
-            lines.append((f"{each[:1].upper()}{each[1:]}: {verdict}{here}.", evidence))
+            whole = f"{prefix}{evidence} {guess}".strip()
+            self._claims[name, each] = [name, statement, each, verdict, whole]
+            head = f"{each[:1].upper()}{each[1:]}: {verdict}{results.HERE * other}."
+            lines.append((head, evidence))
         lines = [(f"{name}.", f"{statement} {guess}".strip()), *lines]
         body = "<br>".join(
             f"<b>{html.escape(head)}</b> {html.escape(text)}" for head, text in lines
@@ -294,8 +284,8 @@ class Report:
             "notice": self._notice or notice,
             "protocols": {PUBLISHED: self._as_published},
             "headline": {"label": label, "claim": claim, "figure": figure, "why": why}
-            | _summary.headline(headline, self._as_published),
-            "agreement": _summary.tally(cells[~cells["table"].isin(self._counts)]),
+            | _printed.headline(headline, self._as_published),
+            "agreement": _printed.tally(cells[~cells["table"].isin(self._counts)]),
             "claims": self._about,
             "parameters": self._parameters,
             "versions": versions,

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sdpkit._numerics.forest import MOST_ROWS, Bags, bin_edges, to_bins
 from sdpkit._settings.checks import check_count
 from sdpkit.errors import DataError
-from sdpkit.samplers._balance import Smote
+from sdpkit.samplers._rows import Smote
 
 
 class Bagging:
@@ -16,13 +16,9 @@ class Bagging:
 
     A synthetic row is a near copy of its parents, so a tree that has it has seen them. Only real
     rows are therefore drawn and scored. A synthetic row weighs the product of its parents' counts,
-    which is 0 if either is out of bag. The bins come from the real rows alone.
-
-    Attributes
-    ----------
-    seed : int
-        From `random_state` and the metrics. An experiment gives one `random_state` to all its folds
-        and data sets, whose searches would otherwise all favour the metrics of one population.
+    which is 0 if either is out of bag. The bins come from the real rows alone. `seed` comes from
+    `random_state` and the metrics. An experiment gives one `random_state` to all its folds and
+    sets, whose searches would otherwise all favour the metrics of one population.
     """
 
     def __init__(

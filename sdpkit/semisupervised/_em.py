@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from sdpkit._base import with_fields
-from sdpkit._settings.checks import check_choice, check_count, check_number
+from sdpkit._base import count, number, with_fields
+from sdpkit._settings.checks import check_choice
 from sdpkit.errors import DataError
 from sdpkit.semisupervised._base import OddsLearner, Tally
 
@@ -15,6 +15,7 @@ class EMSemi(OddsLearner):
 
     It starts from the labelled rows. Each round then shares every unlabelled row between the
     classes by its posterior, and refits the priors, means and covariances. Nothing is approximated.
+    `log_likelihoods_` has that of all the rows, at the start and after each round.
 
     Parameters
     ----------
@@ -26,30 +27,17 @@ class EMSemi(OddsLearner):
         0 gives the model of the labelled rows alone.
     tol : float
         It stops when no posterior moves by this much.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
-
-    Attributes
-    ----------
-    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and posteriors
-    priors_, means_, covariances_ : a row for the clean and the defective class, on scaled metrics
-    log_likelihoods_ : ndarray of shape (n_iter_ + 1,)
-        Of all the rows, at the start and after each round.
-    n_iter_ : int
-    converged_ : bool
+    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
     """
 
     covariance: str = "diagonal"
-    ridge: float = 0.5
-    max_iter: int = 100
-    tol: float = 1e-3
+    ridge: float = number(0.5, zero=False)
+    max_iter: int = count(100, 0)
+    tol: float = number(1e-3)
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
         check_choice("covariance", self.covariance, ["diagonal", "full"])
-        check_number("ridge", self.ridge, zero=False)
-        check_count("max_iter", self.max_iter, 0)
-        check_number("tol", self.tol)
         posterior, history = np.zeros_like(rows.labelled), []
         for _ in range(self.max_iter + 1):
             self._maximise(rows.points, rows.labelled + rows.unlabelled * posterior)

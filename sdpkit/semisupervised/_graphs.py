@@ -13,9 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.utils import Tags
 
-from sdpkit._base import with_fields
+from sdpkit._base import count, number, with_fields
 from sdpkit._numerics.points import locate, thin
-from sdpkit._settings.checks import check_count, check_number
 from sdpkit.errors import DataError, UsageError
 from sdpkit.semisupervised._base import OddsLearner, PartlyLabelled, Tally, nearest, neighbour_graph
 
@@ -48,25 +47,14 @@ class CMN(OddsLearner):
     width : float, optional
         An edge of length d weighs exp(-d² / s²), where s is `width` times the median distance
         between rows that differ. By default every edge weighs 1.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
-
-    Attributes
-    ----------
-    scores_, transduction_, label_distributions_ : each fitted row's log odds, label and masses
-    sigma_ : float
-        s above; infinite without a `width`.
-    shift_ : float
-        What the normalisation adds to the log odds of f.
+    scale : "log" for log(1 + x) and then z-scores, "standard", "minmax" or None
     """
 
-    n_neighbors: int | str | None = "sqrt"
-    width: float | None = None
+    n_neighbors: int | str | None = count("sqrt", also=["sqrt", None])
+    width: float | None = number(None, zero=False, also=[None])
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
-        check_count("n_neighbors", self.n_neighbors, also=["sqrt", None])
-        check_number("width", self.width, zero=False, also=[None])
         if self.n_neighbors is None and self.width is None:
             raise UsageError("With all pairs joined, give a width, or every row scores the same.")
         self.sigma_ = np.inf if self.width is None else self.width * _median_distance(rows)

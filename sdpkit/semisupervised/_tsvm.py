@@ -8,9 +8,8 @@ is where libsvm and SVMlight stop too. A fit can start from the last one.
 import numpy as np
 from numba import njit
 
-from sdpkit._base import with_fields
+from sdpkit._base import number, with_fields
 from sdpkit._numerics.irls import solve_symmetric
-from sdpkit._settings.checks import check_number
 from sdpkit.semisupervised._base import LinearLearner, Tally
 
 STAGES = [1e-4, 1e-3, 1e-2, 1e-1, 1.0]  # the unlabelled rows' cost, as a share of C
@@ -28,21 +27,14 @@ class TransductiveSVM(LinearLearner):
     weigh (1 - p) / p times more. With no unlabelled rows it is a plain SVM.
 
     All rows are used, at any size. SVMlight raises the cost in smaller steps and swaps two guesses
-    at a time, so it can end in another local minimum.
-
-    Parameters
-    ----------
-    C : float
-        In units of one over the squared mean length of the rows, which is SVMlight's default.
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores.
+    at a time, so it can end in another local minimum. `C` is in units of one over the squared mean
+    length of the rows, which is SVMlight's default. `scale` is as for `LDS`.
     """
 
-    C: float = 1.0
+    C: float = number(1.0, zero=False)
     scale: str | None = "log"
 
     def _learn(self, rows: Tally) -> None:
-        check_number("C", self.C, zero=False)
         unit = np.average(np.linalg.norm(rows.points, axis=1), weights=rows.counts) or 1
         design = np.column_stack([rows.points / unit, np.ones(len(rows.points))])
         signed = np.vstack([-design, design])
@@ -96,7 +88,10 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         downhill = pull @ signed
         for j in range(d - 1):
             downhill[j] -= w[j]
-        step = _newton_step(corner[:inside], downhill, total)
+        hessian = corner[:inside].T @ corner[:inside] + np.eye(d)
+        # The bias has no penalty. With an empty corner, the line search sizes its step.
+        hessian[-1, -1] += -1 if inside else total
+        step = solve_symmetric(hessian, downhill.copy())
         if step @ downhill < 1e-10 * width * total:
             break
         along = signed @ step / width
@@ -105,33 +100,6 @@ def _descend(signed: np.ndarray, costs: np.ndarray, w: np.ndarray, width: float)
         )
         w, depth = w + size * step, depth - size * along
     return w
-
-
-@njit(cache=True)
-def _newton_step(corner: np.ndarray, downhill: np.ndarray, total: float) -> np.ndarray:
-    """Solve with the Hessian, which is corner'·corner plus 1 for each weight but not the bias."""
-    m, d = corner.shape
-    if m >= d:
-        hessian = corner.T @ corner
-        for j in range(d - 1):
-            hessian[j, j] += 1
-        return solve_symmetric(hessian, downhill)
-    # With fewer rows than metrics, solve for corner·step and the bias (Woodbury's identity).
-    rows = np.zeros((m + 1, d))
-    for i in range(m):
-        for j in range(d - 1):
-            rows[i, j] = corner[i, j]
-    system, target = rows @ rows.T, rows @ downhill
-    for i in range(m):
-        system[i, i] += 1
-        system[i, m] = corner[i, -1]
-    target[m] = downhill[-1]
-    if not m:
-        system[m, m] = -total  # the loss is linear in the bias; the line search sizes the step
-    solved = solve_symmetric(system, target)
-    step = downhill - solved @ rows
-    step[-1] = -solved[m]
-    return step
 
 
 @njit(cache=True, fastmath={"reassoc", "nsz"})

@@ -1,4 +1,4 @@
-"""Ways to balance the classes: SMOTE made safe for a handful of rows, and Weka's resampling."""
+"""Steps that change the training rows: SMOTE, resampling, a sample, and shuffled labels."""
 
 from typing import Any
 
@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 
-from sdpkit._base import encode
+from sdpkit._base import encode, with_fields
 from sdpkit._numerics.java import JavaRandom
 from sdpkit._settings.checks import check_count
+from sdpkit.data import UNLABELLED
 
 
 class Smote(SMOTE):
     """SMOTE that lowers `k_neighbors` to what the minority allows, and skips a minority of one.
 
-    Attributes
-    ----------
-    k_neighbors_ : int
-        The number of neighbours used; 0 if no rows could be made.
-    parents_ : ndarray of shape (n_synthetic, 2)
-        The positions of the two rows between which each synthetic row lies.
+    `k_neighbors_` is the number used, and `parents_` has the two rows between which each new one
+    lies.
     """
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
@@ -62,11 +62,7 @@ class _Traced(SMOTE):
 
 
 def double_minority(y: np.ndarray) -> dict[Any, int]:
-    """A `sampling_strategy` that doubles the smaller of two classes, or on a tie the clean one.
-
-    >>> double_minority(np.array([0, 0, 0, 1, 1]))
-    {1: 4}
-    """
+    """A `sampling_strategy` that doubles the smaller of two classes, or on a tie the clean one."""
     classes, codes = encode(np.asarray(y), strict=False)
     counts = np.bincount(codes)
     return {classes.tolist()[counts.argmin()]: 2 * int(counts.min())}
@@ -77,10 +73,6 @@ class Resample(BaseSampler):
 
     This is Weka's supervised Resample filter with a bias of 1. Unlike oversampling it keeps the
     number of rows, so it drops rows of the majority as well as copying those of the minority.
-
-    Attributes
-    ----------
-    sample_indices_ : the position that each new row was drawn from
     """
 
     _sampling_type = "bypass"
@@ -96,3 +88,38 @@ class Resample(BaseSampler):
         drawn = [rows[random.below(np.full(len(y) // 2, len(rows)))] for rows in classes]
         self.sample_indices_ = np.concatenate(drawn)
         return X[self.sample_indices_], y[self.sample_indices_]
+
+
+@with_fields
+class AtMost(BaseEstimator):
+    """Keep a random sample of about `rows` labelled rows, in each class's share, if there are more.
+
+    A class keeps at least ten rows if it has them, and unlabelled rows all stay. `sampled_` says
+    whether any row was left out.
+    """
+
+    rows: int = 5000
+    random_state: int | None = None
+
+    def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
+        check_count("rows", self.rows)
+        y, random = np.asarray(y), check_random_state(self.random_state)
+        kept = y == UNLABELLED
+        share = self.rows / np.sum(~kept)
+        for label in np.unique(y[~kept]):
+            own = random.permutation(np.flatnonzero(y == label))
+            kept[own[: max(10, round(share * len(own)))]] = True
+        self.sample_indices_, self.sampled_ = np.flatnonzero(kept), not kept.all()
+        return X[kept], y[kept]
+
+
+@with_fields
+class ShuffleLabels(BaseEstimator):
+    """Shuffle the labels, so that nothing is left to learn. That makes a method a control."""
+
+    random_state: int | None = None
+
+    def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
+        y = np.array(y)
+        y[y != UNLABELLED] = check_random_state(self.random_state).permutation(y[y != UNLABELLED])
+        return X, y
