@@ -41,9 +41,8 @@ def plan(
 ) -> tuple[dict[str, dict[str, Any]], list[str]]:
     """Return the parameters of each notebook to run, and what the user should be told.
 
-    Once any data is given, no notebook runs on its default data: it is an error if the user
-    `named` it, and is skipped otherwise. Likewise for a parameter that a notebook lacks, except
-    that an unnamed notebook runs without it.
+    Once any data is given, no notebook runs on its default data. One that lacks a given parameter
+    is an error if the user `named` it.
     """
     data = given.keys() & DATA
     runs, remarks = {}, []

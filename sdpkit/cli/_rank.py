@@ -33,7 +33,7 @@ def rank(options: argparse.Namespace) -> None:
     """List a repository's files, or a new release's modules, in the order to test them."""
     from sdpkit._output.text import to_csv
     from sdpkit._settings.checks import check_count
-    from sdpkit.ranking._assessment import summary
+    from sdpkit.cli._terminal import summary
 
     read, (*old, new) = read_flags(options) | mining_flags(options), options.sources
     check_count("--top", options.top)

@@ -90,11 +90,10 @@ RECURRENCE = 0.7  # how often a module with a history of bugs may honestly be de
 
 
 def check_labels(data: Dataset) -> None:
-    """Raise a `DataError` if a metric gives the label away beyond chance.
+    """Raise a `DataError` if a metric that is not `kept` gives the label away beyond chance.
 
-    A metric does so if it has one value on all clean rows and others only on defective rows, if
-    its gaps do that, or if a threshold on it separates the classes. Metrics that were named under
-    the option `keep` are exempt.
+    It does so if it has one value on all clean rows and others only on defective rows, if its gaps
+    do that, or if a threshold on it separates the classes.
     """
     if found := give_aways(data):
         raise DataError(

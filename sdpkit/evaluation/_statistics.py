@@ -1,8 +1,6 @@
-"""Comparisons of methods across data sets.
+"""Comparisons of methods, in `scores` by data set and method where higher is better.
 
-`scores` is a frame with a row per data set and a column per method, in which higher is better. A
-comparison of two methods leaves out the data sets where either is NaN, and a statistic that lacks
-the data it needs is NaN.
+Two methods are compared where neither is NaN. A statistic that lacks the data it needs is NaN.
 """
 
 from functools import lru_cache
@@ -37,10 +35,8 @@ class Ranking(NamedTuple):
 
 
 def versus(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
-    """Compare `focus` with each other method, a row each.
+    """Compare `focus` with each other method, in a row with these columns.
 
-    Returns
-    -------
     wins, draws, losses : the data sets on which `focus` is above, level with and below it
     difference, low, high : the mean lead of `focus`, and its 95% t interval
     p, p_holm : Wilcoxon's two-sided test, and the same corrected for the tests that could be made

@@ -78,21 +78,13 @@ METHODS = {
     "ONE": _alone("Largest first, but the very largest last", PAPERS, baselines.ONE()),
     "CLA": _alone("By the number of metrics above their median", PAPERS, baselines.CLA()),
     "defective before": _alone(
-        "The last release's defective modules first, then by size",
-        NONE,
-        baselines.DefectiveBefore(),
+        "Earlier defects first, then size", NONE, baselines.DefectiveBefore()
     ),
-    "logistic on percentiles": _alone(
-        "Penalised logistic regression on percentiles", OURS, baselines.PercentileLogistic()
-    ),
+    "logistic on percentiles": _alone("Strongly penalised", OURS, baselines.PercentileLogistic()),
     "naive Bayes": _alone("Gaussian naive Bayes", "Weka's", models.NaiveBayes()),
     "random forest": _alone("100 trees", "scikit-learn's", RandomForestClassifier(), slow=True),
-    "tuned forest": _alone(
-        "100 trees, tuned on the training rows", OURS, baselines.TunedForest(), slow=True
-    ),
-    "random order": _alone(
-        "Flags by the toss of a coin", NONE, DummyClassifier(strategy="uniform")
-    ),
+    "tuned forest": _alone("Leaves tuned out of bag", OURS, baselines.TunedForest(), slow=True),
+    "random order": _alone("Flags by a coin's toss", NONE, DummyClassifier(strategy="uniform")),
     "CamargoCruz09-NB": _alone("Shifts to the target's medians", PAPERS, Transfer(camargo_cruz)),
     "Turhan09-NB": _alone("Learns from rows near the target's", PAPERS, Transfer(turhan)),
     "Watanabe08-NB": _alone("Scales to the target's means", PAPERS, Transfer(watanabe)),

@@ -1,9 +1,4 @@
-"""Draw the rows that keep their labels: a splitter, and steps for imbalanced-learn's pipelines.
-
-With `evaluate`, ``Protocol(StratifiedDraws(0.1), transductive=True)`` labels a tenth of the rows
-and scores the others, which the learner sees. To score rows that it has never seen, split with
-``StratifiedDraws(0.7)`` and put ``HideLabels(0.1)`` in the pipeline.
-"""
+"""Draw the rows that keep their labels: a splitter, and steps for imbalanced-learn's pipelines."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
