@@ -64,6 +64,7 @@ def test_labels_in_the_new_release_change_nothing(tables, ranking, labels):
     assert other.attrs == ranking.attrs
 
 
+@pytest.mark.slow
 def test_a_label_of_another_name_is_no_metric_of_the_new_release(tables, ranking):
     old, new = (table.rename(columns={"bug": "outcome"}) for table in tables[1:])
     new = new.assign(outcome=[1] * 99 + ["pending"])
@@ -124,6 +125,7 @@ def test_a_single_table_is_ranked_without_its_labels_and_says_so(tables, command
     assert "weights learnt from other projects" in text and "is unknown" in text
 
 
+@pytest.mark.slow
 def test_a_folder_and_a_stacked_table_stand_for_their_releases(tables, command, tmp_path):
     stack = pd.concat(dict(zip(["1.9", "1.10", "2.0"], tables, strict=True)), names=["release"])
     stack = stack.reset_index(level=0).reset_index(drop=True)
@@ -313,6 +315,7 @@ def test_a_rerun_keeps_an_edited_list_and_quietly_replaces_another(command, tmp_
     assert (tmp_path / "list.csv").read_bytes().splitlines() == rows
 
 
+@pytest.mark.slow
 def test_a_leading_tilde_that_names_no_user_is_part_of_the_name(command, tmp_path):
     (tmp_path / "v1.csv").rename(tmp_path / "~v1.csv")
     for _ in range(2):  # the second time, the list is there
