@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import unique_labels
 
-from sdpkit._base import EvenClassifier, number, rows_to_fit, rows_to_score, with_fields
+from sdpkit._base import EvenClassifier, number, rows_to_fit, with_fields
 from sdpkit.errors import DataError
 from sdpkit.preprocessing import Scaling
 
@@ -19,12 +19,8 @@ from sdpkit.preprocessing import Scaling
 class KernelSVM(EvenClassifier):
     """scikit-learn's `SVC` with its RBF kernel, on scaled metrics, for any number of classes.
 
-    Parameters
-    ----------
-    C : the cost of a row on the wrong side, times its `sample_weight`
-    gamma : a number, "auto" for 1 / metrics, or "scale" for that over the variance of all values
-    scale : "log", "standard", "minmax" or None
-        "log" is log(1 + x) and then z-scores. `SVC` itself does none.
+    `C` and `gamma` are those of `SVC`. `scale` is "log" for log(1 + x) and then z-scores,
+    "standard", "minmax" or None.
     """
 
     C: float = number(1.0, zero=False)
@@ -46,10 +42,10 @@ class KernelSVM(EvenClassifier):
         self.estimator_ = SVC(C=self.C, gamma=self.gamma).fit(rows, codes, costs)
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        if len(getattr(self, "classes_", ())) <= 2:
-            return super().predict(X)
-        return self.estimator_.predict(self._scaling(rows_to_score(self, X)))
+    def _classes_of(self, scores: np.ndarray) -> np.ndarray:
+        if scores.ndim == 1:
+            return super()._classes_of(scores)
+        return self.classes_[scores.round().argmax(axis=1)]  # by votes, as `SVC.predict` goes
 
     def _decision(self, X: np.ndarray) -> np.ndarray:
         return self.estimator_.decision_function(self._scaling(X))
@@ -62,10 +58,7 @@ class KernelSVM(EvenClassifier):
 
 @with_fields
 class LinearSVM(EvenClassifier):
-    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka.
-
-    For a ranking, use the `decision_function` of the fitted pipeline, `estimator_`.
-    """
+    """A linear SVM on metrics scaled to their training ranges. Scores are 0 or 1, as in Weka."""
 
     C: float = number(1.0, zero=False)
 
