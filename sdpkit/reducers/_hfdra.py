@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.blas import dsymv
+from scipy.linalg.blas import dspmv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -124,17 +124,20 @@ def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions
 
 
 def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
-    kernel, mean = np.zeros((len(rows), len(rows))), np.sqrt(share)  # centring removes `mean`
-    for band, end in _bands(rows):  # one triangle is enough, and the other then takes no memory
-        kernel[end - _BAND : end, :end] = _rbf(band, rows[:end])
+    size, mean = len(rows), np.sqrt(share)  # centring removes the direction `mean`
+    kernel = np.empty(size * (size + 1) // 2)  # one triangle, packed
+    for band, first in _bands(rows):
+        block = _rbf(band, rows[: first + _BAND])
+        part = block[np.tri(*block.shape, first, bool)]
+        kernel[first * (first + 1) // 2 :][: len(part)] = part
 
     def product(v: np.ndarray) -> np.ndarray:
-        image = root * dsymv(1, kernel.T, root * (v - mean * (mean @ v)))
+        image = root * dspmv(size, 1, kernel, root * (v - mean * (mean @ v)))
         return image - mean * (mean @ image) + v  # + v lets zero eigenvalues converge too
 
-    operator = LinearOperator((len(rows), len(rows)), product, dtype=np.float64)
+    operator = LinearOperator((size, size), product, dtype=np.float64)
     values, vectors = _lanczos(operator, dimensions, max(2 * dimensions + 1, 20))
-    return values - 1, vectors, dsymv(1, kernel.T, share)
+    return values - 1, vectors, dspmv(size, 1, kernel, share)
 
 
 def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndarray, np.ndarray]:
@@ -156,8 +159,8 @@ def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 
 def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """Return each band of the rows, and where it ends."""
-    return [(rows[first : first + _BAND], first + _BAND) for first in range(0, len(rows), _BAND)]
+    """Return each band of the rows, and where it starts."""
+    return [(rows[first : first + _BAND], first) for first in range(0, len(rows), _BAND)]
 
 
 class HFDRA(BinaryMixin, KPCA):
