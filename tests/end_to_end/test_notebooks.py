@@ -84,6 +84,12 @@ def test_pages_are_offline_and_their_links_work(demo):
         assert not re.search(r"[Rr]un all cells|google\.colab", text)
 
 
+def test_the_contents_list_every_section(demo):
+    page = (demo / "hfdra/index.html").read_text()
+    contents = page.partition('<nav id="contents">')[2].partition("</nav>")[0]
+    assert contents.count("<li>") == page.count("<h2") > 10
+
+
 def test_report_rebuilds_the_same_pages(demo):
     pages = {page: page.read_bytes() for page in demo.rglob("index.html")}
     for page in pages:
