@@ -22,8 +22,8 @@ from sdpkit.data import Dataset, expand, find_size, load, rank_auc
 from sdpkit.evaluation import Together
 from sdpkit.mining import mine
 from sdpkit.ranking import _repository as repository
-from sdpkit.ranking._releases import fit_releases
 from sdpkit.ranking._assessment import Assessment
+from sdpkit.ranking._releases import fit_releases
 from sdpkit.ranking._weights import HISTORY, METRICS, REPOSITORY, UNLABELLED, learn
 from sdpkit.ranking.model import RiskRanker, adapted, bulk, percentiles
 
