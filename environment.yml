@@ -8,7 +8,6 @@ dependencies:
   - scikit-learn>=1.8
   - imbalanced-learn>=0.14.1
   - git
-  - baycomp>=1.0.3
   - ipykernel>=6.29
   - jinja2>=3.1.6
   - joblib>=1.5
@@ -34,4 +33,5 @@ dependencies:
   - urllib3>=2.2
   - pip
   - pip:
+      - baycomp>=1.0.3 # the first that takes a seed; conda-forge has 1.0.2
       - --editable .

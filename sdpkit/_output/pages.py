@@ -130,7 +130,6 @@ def _read(folder: Path, run: dict[str, Any]) -> Page:
     cells = _cells(folder)
     titled = cells and cells[0]["cell_type"] == "markdown" and cells[0]["source"].startswith("# ")
     prose = {cell["id"]: cell["source"] for cell in cells if cell["cell_type"] == "markdown"}
-    headings = {cell: re.search(r"(?m)^## (.+)", source) for cell, source in prose.items()}
     return {
         "path": folder,
         "run": run,
@@ -145,7 +144,7 @@ def _read(folder: Path, run: dict[str, Any]) -> Page:
         "others": [each.get("leak-free") or next(iter(each.values())) for each in others],
         "title": cells.pop(0)["source"] if titled else "",
         "cells": cells,
-        "sections": {cell: heading[1] for cell, heading in headings.items() if heading},
+        "sections": [(at, name) for at in prose for name in re.findall(r"(?m)^## (.+)", prose[at])],
     }
 
 

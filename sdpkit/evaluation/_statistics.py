@@ -44,16 +44,14 @@ def versus(focus: str, scores: pd.DataFrame) -> pd.DataFrame:
     verdict : better, worse or unclear at 0.05; untestable if winning every set would not be enough
     delta, effect : see `cliffs_delta`
     """
-    # statsmodels takes most of a second to import, which every worker would otherwise pay.
-    from statsmodels.stats.multitest import multipletests
-
     gaps = _gaps(focus, scores)
     counts = {"wins": (gaps > 0).sum(), "draws": (gaps == 0).sum(), "losses": (gaps < 0).sum()}
     mean, half = gaps.mean(), gaps.sem() * stats.t.ppf(1 - ALPHA / 2, gaps.count() - 1)
     table = pd.DataFrame(counts).assign(difference=mean, low=mean - half, high=mean + half)
     p = pd.Series(wilcoxon_p(gaps.T), gaps.columns)
-    if len(holm := p.dropna()):
-        holm[:] = multipletests(holm, method="holm")[1]
+    # statsmodels' Holm collects all garbage at each call, which takes a hundred times as long.
+    rising = p.dropna().sort_values()
+    holm = (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1)
     signed_ranks = np.sign(gaps) * gaps.abs().mask(gaps == 0).rank()
     table = table.assign(p=p, p_holm=holm, direction=np.sign(signed_ranks.sum()).astype(int))
     cases = [table["p_holm"] < ALPHA, p.notna() & (len(holm) * 2 * 0.5 ** gaps.count() < ALPHA)]

@@ -128,7 +128,7 @@ def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensio
     kernel = np.empty(size * (size + 1) // 2)  # one triangle, packed
     for band, first in _bands(rows):
         block = _rbf(band, rows[: first + _BAND])
-        part = block[np.tri(*block.shape, first, bool)]
+        part = block[np.tri(len(block), block.shape[1], first, bool)]
         kernel[first * (first + 1) // 2 :][: len(part)] = part
 
     def product(v: np.ndarray) -> np.ndarray:

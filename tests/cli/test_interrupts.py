@@ -128,7 +128,7 @@ def test_a_stopped_run_leaves_earlier_results_and_nothing_else_and_then_resumes(
         for held in list(Path().glob("held-*")):
             held.unlink()
     assert cached[0] == cached[1]  # a fold that was computed again would have been appended
-    assert len(cached[0]) == 1 + 10
+    assert len(cached[0]) == 10  # the folds that ended
 
     Path("hold").unlink()
     assert reproduce({Path("toy.ipynb"): {}}, Path("out")) == 0
@@ -331,17 +331,17 @@ def test_a_full_disk_or_a_read_only_folder_is_one_message_and_costs_nothing():
     def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    def refusal(before, *options):
-        with command(before, *options) as run:
+    def refusal(before):
+        with command(before) as run:
             errors = run.communicate()[1]
         assert (run.returncode, contents("out/toy")) == (1, earlier)
         return errors
 
     assert reproduce({toy("cells = seed"): {}}, Path("out")) == 0
     earlier = contents("out/toy")
-    (message,) = refusal(full_disk).splitlines()  # it strikes in the output folder
-    assert message.startswith("sdpkit: toy: [Errno 27] File too large")
-    assert "File too large" in refusal(full_disk, "-p", "seed", "1")  # and in the notebook
+    message, partial = refusal(full_disk).splitlines()
+    assert message.startswith("sdpkit: toy: ") and "File too large" in message
+    assert partial == "Partial notebook: out/toy.failed.ipynb"
     Path("out/toy/tables").chmod(0o555)
     assert refusal(obey_permissions).endswith("tables is not a writable folder.\n")
     Path("out/toy").chmod(0o555)

@@ -55,7 +55,7 @@ def test_a_source_notebook_is_clean(name):
 @each_notebook
 def test_a_demo_says_so_and_compares_nothing(demo, name):
     for page in (demo / "index.html", demo / name / "index.html"):
-        assert "synthetic data" in page.read_text().partition("<body>")[2].partition("<h1")[0]
+        assert "synthetic data" in page.read_text().partition("<body")[2].partition("<h1")[0]
     cells = pd.read_csv(demo / name / "cells.csv")
     assert list(cells) == ["table", "dataset", "method", "measure", "protocol", "printed", "value"]
     assert cells["printed"].isna().all()
@@ -76,11 +76,10 @@ def test_pages_are_offline_and_their_links_work(demo):
         text = page.read_text()
         assert not re.search(r"<script|url\(|@import", text)
         for target in re.findall(r' (?:href|src)="(?!data:)([^"]+)"', text):
-            file, _, anchor = unquote(target).partition("#")
-            linked = page.parent / file if file else page
-            assert linked.exists() and (not anchor or f'id="{anchor}"' in linked.read_text()), (
-                target
-            )
+            file, _, anchor = target.partition("#")
+            linked = page.parent / unquote(file) if file else page
+            assert linked.exists(), target
+            assert not anchor or f'id="{anchor}"' in linked.read_text(), target
         assert not re.search(r"[Rr]un all cells|google\.colab", text)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from sdpkit.errors import UsageError
 from sdpkit.evaluation import posterior, scott_knott, wilcoxon_p
@@ -88,6 +89,13 @@ def test_the_interval_is_the_paired_t_tests(scores):
     expected = stats.ttest_rel(scores["best"], scores["worst"]).confidence_interval()
     ours = versus("best", scores).loc["worst", ["low", "high"]]
     assert ours.tolist() == pytest.approx(list(expected))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_holms_correction_is_that_of_statsmodels(seed):
+    noise = np.random.default_rng(seed).normal(size=(12, 8)) - np.arange(8) / 4
+    table = versus("a", pd.DataFrame(noise, columns=list("abcdefgh")))
+    np.testing.assert_allclose(table["p_holm"], multipletests(table["p"], method="holm")[1])
 
 
 def test_holm_counts_only_the_tests_that_could_be_made():

@@ -115,7 +115,7 @@ def test_the_numbers_are_a_local_runs_even_if_a_worker_is_killed(dask, monkeypat
 
     with pytest.raises(DataError, match=r"^its own words$"):
         dask.run(refuse)
-    with pytest.raises(UsageError, match=r"lacks code .*test_cluster"):
+    with pytest.raises(UsageError, match=r"lacks code .*tests\.jobs"):
         dask.run(Cluster)
 
 
