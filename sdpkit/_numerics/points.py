@@ -25,6 +25,18 @@ def thin(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
+def rbf(A: np.ndarray, B: np.ndarray, gamma: float | None = None) -> np.ndarray:
+    """Return exp(-gamma |a - b|²) for each two rows, where `gamma` is by default 1 / columns.
+
+    It stops at exp(-80). scikit-learn's `rbf_kernel` goes on to underflow, which is slow.
+    """
+    A, B, gamma = A - B[0], B - B[0], gamma or 1 / A.shape[1]  # so that no offset costs digits
+    exponents = A @ (2 * gamma * B.T)
+    exponents -= gamma * np.vecdot(B, B)
+    exponents -= gamma * np.vecdot(A, A)[:, None]
+    return np.exp(exponents.clip(-80, 0, out=exponents), out=exponents)
+
+
 def _keys(X: np.ndarray) -> np.ndarray:
     rows = np.add(X, 0.0, dtype=np.float64, order="C")  # -0.0 becomes 0.0
     return rows.view(f"V{8 * X.shape[1]}").ravel()

@@ -4,7 +4,6 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
@@ -75,7 +74,11 @@ def fit_folds(
     """Return for each named pipeline its outcome on each fold, or the error that stopped it."""
     where, folds = task
     outcomes = zip(*(_fit_fold(where, fold, methods) for fold in folds), strict=True)
-    return [next((e for e in each if isinstance(e, Exception)), each) for each in outcomes]
+    callers = np.random.get_state()
+    try:
+        return [next((e for e in each if isinstance(e, Exception)), each) for each in outcomes]
+    finally:
+        np.random.set_state(callers)
 
 
 def _fit_fold(where: str, fold: Fold, methods: list[tuple[str, Sequence[Step]]]) -> Iterator[Any]:
@@ -109,7 +112,8 @@ def _watch(before: Progress, step: Step, last: bool) -> Progress:
     estimator, started = clone(step.estimator), time.process_time()
     # Copies, because other pipelines use the same rows and a step may work in place.
     train = Rows(*(part.copy() for part in before.train))
-    with warnings.catch_warnings(record=True) as caught, _global_seed(step.seed):
+    np.random.seed(step.seed)  # for what no parameter reaches, such as a grid search's splitter
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         if last:
             after = _classify(estimator, train, before.tests, step.per_row)
@@ -124,17 +128,6 @@ def _watch(before: Progress, step: Step, last: bool) -> Progress:
         {column: attrgetter(path)(estimator) for column, path in step.record.items()},
     )
     return replace(after, notes=before.notes + notes)
-
-
-@contextmanager
-def _global_seed(seed: int) -> Iterator[None]:
-    """Seed the randomness that no parameter reaches, such as that of a grid search's splitter."""
-    callers = np.random.get_state()
-    np.random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(callers)
 
 
 def _resample(sampler: Any, train: Rows, before: Rows) -> Rows:

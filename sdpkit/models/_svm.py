@@ -1,5 +1,6 @@
 """scikit-learn's support vector machines, on scaled metrics."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -7,12 +8,15 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.multiclass import unique_labels
 
 from sdpkit._base import EvenClassifier, number, rows_to_fit, with_fields
+from sdpkit._numerics.points import distinct, rbf
 from sdpkit.errors import DataError
 from sdpkit.preprocessing import Scaling
+
+WHOLE = 4000  # rows whose kernel, of 128 MB, is made in one piece, which halves SVC's time
 
 
 @with_fields
@@ -39,7 +43,10 @@ class KernelSVM(EvenClassifier):
         rows, labels, costs = rows[costs > 0], labels[costs > 0], costs[costs > 0]
         self.classes_, self._sign = unique_labels(labels), 1
         codes = labels if len(self.classes_) > 2 else self._encode(labels)
-        self.estimator_ = SVC(C=self.C, gamma=self.gamma).fit(rows, codes, costs)
+        width = rows.shape[1] * (rows.var() or 1 if self.gamma == "scale" else 1)
+        gamma = 1 / width if isinstance(self.gamma, str) else self.gamma
+        kernel = partial(rbf, gamma=gamma) if len(rows) <= WHOLE else "rbf"
+        self.estimator_ = SVC(C=self.C, kernel=kernel, gamma=gamma).fit(rows, codes, costs)
         return self
 
     def _classes_of(self, scores: np.ndarray) -> np.ndarray:
@@ -48,7 +55,9 @@ class KernelSVM(EvenClassifier):
         return self.classes_[scores.round().argmax(axis=1)]  # by votes, as `SVC.predict` goes
 
     def _decision(self, X: np.ndarray) -> np.ndarray:
-        return self.estimator_.decision_function(self._scaling(X))
+        points, point_of = distinct(self._scaling(X))
+        parts = (points[batch] for batch in gen_batches(len(points), WHOLE))
+        return np.concatenate([*map(self.estimator_.decision_function, parts)])[point_of]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dspmv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
-from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_X_y
@@ -20,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from sdpkit._base import BinaryMixin, encode, rows_to_fit, rows_to_score, with_fields
 from sdpkit._numerics.mdl import information_gain, mdl_bins, symmetric_uncertainty
 from sdpkit._numerics.mic import mic_matrix
-from sdpkit._numerics.points import distinct, thin
+from sdpkit._numerics.points import distinct, rbf, thin
 from sdpkit.errors import UsageError
 from sdpkit.reducers._base import Selector, best_first, how_many, shares
 
@@ -89,7 +88,7 @@ class Components(NamedTuple):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         points, position = distinct(X)
-        scores = np.vstack([_rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
+        scores = np.vstack([rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
         return (scores - self.offset)[position]
 
 
@@ -115,7 +114,7 @@ def kernel_pca(X: np.ndarray, dimensions: int) -> tuple[Components, np.ndarray]:
 
 
 def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
-    square = _rbf(rows, rows)
+    square = rbf(rows, rows)
     centre = square @ share
     square += share @ centre - centre - centre[:, None]
     # All of them: LAPACK's search for a few can come back empty if eigenvalues are equal.
@@ -127,7 +126,7 @@ def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensio
     size, mean = len(rows), np.sqrt(share)  # centring removes the direction `mean`
     kernel = np.empty(size * (size + 1) // 2)  # one triangle, packed
     for band, first in _bands(rows):
-        block = _rbf(band, rows[: first + _BAND])
+        block = rbf(band, rows[: first + _BAND])
         part = block[np.tri(len(block), block.shape[1], first, bool)]
         kernel[first * (first + 1) // 2 :][: len(part)] = part
 
@@ -150,12 +149,6 @@ def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndar
         if basis == size:
             raise
         return _lanczos(operator, wanted, min(2 * basis, size))
-
-
-def _rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """Return exp(-|a - b|² / columns) for each row of `A` with each of `B`."""
-    exponents = cdist(A, B, "sqeuclidean") * (-1 / A.shape[1])
-    return np.exp(exponents.clip(-80, out=exponents), out=exponents)  # smaller values are slow
 
 
 def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:

@@ -104,13 +104,13 @@ class AtMost(BaseEstimator):
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         check_count("rows", self.rows)
         y, random = np.asarray(y), check_random_state(self.random_state)
-        kept = y == UNLABELLED
+        kept = ~_labelled(y)
         share = self.rows / np.sum(~kept)
         for label in np.unique(y[~kept]):
             own = random.permutation(np.flatnonzero(y == label))
             kept[own[: max(10, round(share * len(own)))]] = True
         self.sample_indices_, self.sampled_ = np.flatnonzero(kept), not kept.all()
-        return X[kept], y[kept]
+        return (np.asarray(X) if isinstance(X, list) else X)[kept], y[kept]
 
 
 @with_fields
@@ -120,6 +120,10 @@ class ShuffleLabels(BaseEstimator):
     random_state: int | None = None
 
     def fit_resample(self, X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
-        y = np.array(y)
-        y[y != UNLABELLED] = check_random_state(self.random_state).permutation(y[y != UNLABELLED])
+        known = _labelled(y := np.array(y))
+        y[known] = check_random_state(self.random_state).permutation(y[known])
         return X, y
+
+
+def _labelled(y: np.ndarray) -> np.ndarray:
+    return (y != UNLABELLED) | (len(np.unique(y)) < 3)  # beside one other label, -1 is a class

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.linalg import eigh
 from scipy.optimize import minimize
-from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
+from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
@@ -202,4 +202,4 @@ def path_distances(points: np.ndarray, rho: float, n_neighbors: int | None = Non
 
 
 def _cheapest_paths(costs: np.ndarray) -> np.ndarray:
-    return floyd_warshall(csgraph_from_dense(squareform(costs), null_value=np.inf))
+    return shortest_path(csgraph_from_dense(squareform(costs), null_value=np.inf))

@@ -46,5 +46,13 @@ def test_the_svm_refuses_metrics_whose_variance_no_float_holds(unit):
 def test_z_scores_do_not_depend_on_a_metrics_unit(unit):
     found, expected = (KernelSVM(scale="standard").fit(t, Y) for t in (X * unit, X))
     np.testing.assert_allclose(
-        found.estimator_.support_vectors_, expected.estimator_.support_vectors_, atol=1e-12
+        found.decision_function(X * unit), expected.decision_function(X), atol=1e-9
     )
+
+
+def test_a_set_too_large_for_one_kernel_gives_the_same_svm(monkeypatch):
+    whole = KernelSVM().fit(X, Y)
+    expected = whole.decision_function(X)
+    monkeypatch.setattr("sdpkit.models._svm.WHOLE", 7)
+    np.testing.assert_allclose(whole.decision_function(X), expected, atol=1e-9)
+    np.testing.assert_allclose(KernelSVM().fit(X, Y).decision_function(X), expected, atol=2e-3)
