@@ -152,7 +152,7 @@ def _evidence(check: Check) -> str:
     subject = f"The {'qualifier' if check.qualifies else 'check'} “{check.text}”"
     values, detail = _values(check.outcomes), check.detail
     if values.empty:
-        return f"{subject} cannot be tested on this data."
+        return f"{subject} cannot be tested here."
     if isinstance(detail, str) and not detail and is_float_dtype(values):
         detail = values.rename("the lead")
     if isinstance(detail, pd.Series):
@@ -224,7 +224,7 @@ class Scores:
 
     def wins(self, method: str, rivals: Rivals, *, at_once: bool = False) -> pd.Series:
         """Count the sets on which the method is above its hardest rival, or all of them at once."""
-        above = self._gaps(method, rivals) > 0
+        above = self._gaps(method, rivals).dropna() > 0
         return self._runs(above.all(axis=1).to_frame() if at_once else above).sum().min(axis=1)
 
     def leads(self, method: str, rivals: Rivals, **options: Any) -> Check:
@@ -241,8 +241,8 @@ class Scores:
         text = f"{method} has a higher {self.measure} than {_listed(rivals)} on most data sets"
         wins = self.wins(method, rivals, at_once=at_once)
         return self._check(
-            text + ", against all at once" * at_once,
-            lambda name: self.wins(name, rivals, at_once=at_once)[sets.index] > sets / 2,
+            text + ", beating all of them on each" * at_once,
+            lambda name: self.wins(name, rivals, at_once=at_once).reindex(sets.index) > sets / 2,
             method,
             detail=wins.rename(f"the number of such sets, out of {sets.max()},"),
             **options,

@@ -178,7 +178,7 @@ def agreement(cells: pd.DataFrame) -> str:
     sources = cells["source"].unique()
     what = "printed values" if "printed" in sources else f"values ({sources[0]})"
     sentence = f"We match {count[MATCH]} of {len(cells)} {what} to the last digit"
-    sentence += f", and {count[NOISE]} more within the spread of our runs (°)" * bool(count[NOISE])
+    sentence += f", and {count[NOISE]} within the spread of our runs (°)" * bool(count[NOISE])
     sentence += f"; we miss {count[MISS]} (†)." if count[MISS] else "."
     sizes = numbers(cells).abs().groupby(cells["measure"]).max()  # shares and per cents do not mix
     one_scale = cells["printed"].map(decimals).nunique() == 1 and (sizes > 1).nunique() == 1

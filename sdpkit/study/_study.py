@@ -124,8 +124,9 @@ class Study:
         if outcome.notna().all():
             best, count = tests.loc[tests["difference"].idxmin()], tests["verdict"].value_counts()
             detail = (
-                f"Its lead over {best.name} is {best['difference']:z.3f} (95% interval "
-                f"{best['low']:z.3f} to {best['high']:z.3f} over {len(table)} projects)."
+                f"Over {len(table)} projects, its mean lead over “{best.name}” is "
+                f"{best['difference']:z.3f} (95% interval {best['low']:z.3f} to "
+                f"{best['high']:z.3f}). The test is on ranks, and its p is {best['p_holm']:.2g}."
             )
             detail += (
                 f" Of its {len(tests)} rivals, it is significantly better than "

@@ -106,3 +106,13 @@ def test_too_few_sets_are_untestable_and_not_a_failure(auc):
     ):
         assert judge([check.under("leaky")])[0] == "untestable"
     assert judge([auc.no_significant_lead("ours", "x").under("sound")])[0] == "holds"
+
+
+def test_a_seed_that_a_method_did_not_run_is_not_counted_as_no_wins():
+    index = pd.MultiIndex.from_product([[0, 1, 2], ["x", "y"]], names=["seed", "dataset"])
+    table = pd.DataFrame({"slow": [0.9] * 4 + [None] * 2, "quick": 0.5}, index)
+    assert Scores(table).wins("slow", "quick").to_dict() == {0: 2, 1: 2}
+    assert (
+        "out of 2, is 2.0 in all 2 seeds"
+        in judge([Scores(table).usually_leads("slow", "quick")])[1]
+    )
