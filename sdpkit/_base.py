@@ -56,12 +56,15 @@ def rows_to_score(fitted: Any, X: ArrayLike) -> np.ndarray:
 
 
 class BinaryMixin:
-    """Declare to scikit-learn that an estimator needs a label with two classes."""
+    """Declare to scikit-learn what an estimator takes: by default, two classes and no gaps."""
+
+    _needs_labels, _takes_more_classes, _takes_gaps = True, False, False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags(multi_class=False)
+        tags.target_tags.required = self._needs_labels
+        tags.classifier_tags = ClassifierTags(multi_class=self._takes_more_classes)
+        tags.input_tags.allow_nan, tags.input_tags.sparse = self._takes_gaps, False
         return tags
 
 

@@ -47,7 +47,7 @@ def keep_if_edited(path: Path, apart: bool = False) -> list[str]:
     form = "edited-{n}/{0.name}" if apart else "{0.stem}.edited-{n}{0.suffix}"
     kept = next(p for n in count(1) if not (p := path.parent / form.format(path, n=n)).exists())
     kept.parent.mkdir(exist_ok=True)
-    return [f"{path} was edited, and is kept as {shutil.copy2(path, kept)}"]
+    return [f"{path} may have been edited, and is kept as {shutil.copy2(path, kept)}"]
 
 
 def write_keeping_edits(files: dict[Path, bytes], apart: bool = False) -> list[str]:

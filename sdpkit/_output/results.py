@@ -37,10 +37,12 @@ def read_runs(out: Path) -> dict[Path, dict[str, Any]]:
     return {folder: run for folder in sorted(out.glob("*")) if (run := read_run(folder))}
 
 
-def check_folder(folder: Path, *more_names: str) -> None:
+def check_folder(folder: Path, *more_names: str, notebook: str = "") -> None:
     """Refuse, before any work, a folder that is not writable or where others' files are at risk."""
     check_writable(folder)
     run = read_run(folder)
+    if run and notebook and run.get("notebook", notebook) != notebook:
+        raise UsageError(f"{folder} holds the results of {run['notebook']}. Choose another folder.")
     ours = {"tables", "figures", *_files(folder, run)} if run else set()
     for name in [*_OUR_NAMES, *more_names]:
         if name not in ours:

@@ -148,6 +148,8 @@ def _new(options: argparse.Namespace) -> None:
     """Start a study of your own: a short notebook, and two files for a paper's printed numbers."""
     if not re.fullmatch(r"\w[\w.-]*", name := options.name.removesuffix(".ipynb")):
         raise UsageError(f"A study's name takes letters, digits, _, - and dots, got {name!r}.")
+    if name in notebooks():
+        raise UsageError(f"{name} is one of the kit's notebooks, which `sdpkit init` copies.")
     folders = {".ipynb": Path(), ".toml": Path("published"), ".csv": Path("published")}
     starts = {kind: Path(__file__).with_name(f"new{kind}").read_bytes() for kind in folders}
     _create({folders[k] / f"{name}{k}": starts[k].replace(b"STUDY", name.encode()) for k in starts})

@@ -148,7 +148,9 @@ def naming_columns(table: Table, names: list[str], few: bool = False) -> list[st
         repeats = may_repeat and count >= max(2, enough) and (cells == "").mean() < 0.5
         if (most or repeats) and not is_date and (is_id or not is_number):
             qualified = says(".*(longname|fullname|qualified).*|class", name)
-            ranked[name] = (not is_number, not is_package, named, most, count, qualified, name)
+            kind = not is_number, not is_package, named, most
+            recurs = count < 0.75 * distinct(name)  # in other releases, as a commit's hash does not
+            ranked[name] = (*kind, recurs, count, qualified, name)
     if not ranked:
         return []
     best = max(ranked, key=ranked.__getitem__)

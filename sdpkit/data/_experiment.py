@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, combinations, pairwise, zip_longest
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdpkit._files import from_home
 from sdpkit._settings.options import check_read, options_by_source
 from sdpkit.data._catalogue import entry, find
 from sdpkit.data._dataset import Dataset, Source, load
@@ -94,6 +95,28 @@ def load_pairs(sources: Iterable[Any], *, both_classes: bool = False, **options:
     return [Pair(n, *pair, p) for n, pair, p in zip(names, both, _projects(found), strict=True)]
 
 
+def pair_up(given: list[Any], read: Mapping[str, Any]) -> list[Pair]:
+    """Load pairs, or pair each project's releases in the order given. Frames are one project."""
+    if given and all(isinstance(each, Pair) for each in given):
+        return given
+    folders = all(isinstance(each, str | PurePath) and from_home(each).is_dir() for each in given)
+    if len(given) == 1 or folders or all(isinstance(each, list | tuple) for each in given):
+        return load_pairs(given, **read)
+    sources = expand(given, **read)
+    loaded, problems = load_each(sources, read)
+    refuse(problems)
+    projects: dict[str, list[Dataset]] = {}
+    for source, each in zip(sources, filter(None, loaded), strict=True):
+        project = "frames" if isinstance(source, pd.DataFrame) else each.project
+        projects.setdefault(project, []).append(replace(each, project=project))
+    if not (pairs := [pair for own in projects.values() for pair in pairwise(own)]):
+        raise DataError(
+            f"Pairs need two releases of one project, and each of {sorted(projects)} has one. "
+            "Name files as in shop-1.0.csv and shop-1.1.csv, or give [learning, test] pairs."
+        )
+    return load_pairs(pairs)
+
+
 def load_each(
     sources: Sequence[Source], options: Mapping[str, Any]
 ) -> tuple[list[Dataset | None], list[str]]:
@@ -139,12 +162,30 @@ def _is_wanted(source: Source, given: list[Source], per_class: int) -> bool:
 
 
 def _matched(learn: Dataset, test: Dataset) -> Dataset:
-    if (test := test.matched_to(learn)).sha256 == learn.sha256:
+    test = test.matched_to(learn)
+    if np.array_equal(_rows(test), _rows(learn)):
         raise DataError(
             f"{learn.source} and {test.source} hold the same data, "
             "so a model would be tested on the rows it learnt from."
         )
     return test
+
+
+def _rows(data: Dataset) -> np.ndarray:
+    """Return a hash of each row with its label, sorted."""
+    table = pd.DataFrame(np.column_stack([data.X, data.y]))
+    return np.sort(pd.util.hash_pandas_object(table, index=False))
+
+
+def join_projects(sets: Sequence[Dataset]) -> list[Dataset]:
+    """Give sets one project if they share most rows or module names, whatever they are called."""
+    marks = [(set(_rows(d)), set(d.X.index if d.X.index.dtype == "str" else ())) for d in sets]
+    projects = [each.project for each in sets]
+    for i, j in combinations(range(len(sets)), 2):
+        both, (first, second) = zip(marks[i], marks[j], strict=True), (projects[i], projects[j])
+        if first != second and any(2 * len(a & b) > min(len(a), len(b)) for a, b in both):
+            projects = [first if project == second else project for project in projects]
+    return [replace(each, project=project) for each, project in zip(sets, projects, strict=True)]
 
 
 def _check(data: Dataset, need: int) -> None:

@@ -28,7 +28,8 @@ def release(name: str) -> pd.DataFrame:
     project, number = name.removeprefix("synthetic/").split("-")
     modules, defect_rate = PROJECTS[project]
     seed = list(PROJECTS).index(project)
-    return make_releases(modules, defect_rate=defect_rate, seed=seed)[int(number) - 1]
+    table = make_releases(modules, defect_rate=defect_rate, seed=seed)[int(number) - 1]
+    return table.assign(name=f"{project}." + table["name"])  # projects share no module
 
 
 def make_releases(

@@ -13,7 +13,6 @@ from sdpkit.evaluation._protocol import OtherProjects, Protocol
 from sdpkit.evaluation._splits import (
     AccumulatingFolds,
     Bootstrap,
-    FirstFold,
     PercentageSplit,
     SizedFolds,
     StratifiedFolds,

@@ -1,5 +1,6 @@
 """What a worker does: fit pipelines step by step on one fold, and predict its test rows."""
 
+import textwrap
 import time
 import traceback
 import warnings
@@ -104,7 +105,7 @@ def _failure(what: str, error: Exception) -> UsageError:
     if isinstance(error, UsageError):
         return type(error)(f"{what}: {error}")
     place = traceback.extract_tb(error.__traceback__)[-1]
-    cause = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+    cause = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
     return UsageError(f"{what}: {cause} ({Path(place.filename).name}, line {place.lineno})")
 
 

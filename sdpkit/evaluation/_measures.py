@@ -16,6 +16,7 @@ from sdpkit.errors import DataError
 from sdpkit.evaluation import effort
 
 KEYS = ["dataset", "method", "protocol", "repeat", "fold"]
+THRESHOLD = 0.5  # of MIC or |r|, above which two metrics are redundant
 
 
 def measure(actual: ArrayLike, score: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
@@ -126,9 +127,6 @@ def _of_counts(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
 
 def _ratio(top: float, bottom: float) -> float:
     return float(top / bottom) if bottom else np.nan
-
-
-THRESHOLD = 0.5
 
 
 def redundancy(related: np.ndarray) -> float:

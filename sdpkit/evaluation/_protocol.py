@@ -102,8 +102,10 @@ def check_methods(
     """Refuse a method with no scores, and a step name that none has, which may be a typo."""
     if not (isinstance(methods, Mapping) and methods):
         raise UsageError('methods takes classifiers by name, as {"mine": classifier}')
+    if "leak-free" in protocols and protocols["leak-free"].leaks:
+        raise UsageError("The protocol named 'leak-free' declares a leak. Give it another name.")
     for name, method in methods.items():
-        model = _named_steps(method)[-1][1]
+        model = named_steps(method)[-1][1]
         if isinstance(model, type) or not hasattr(model, "get_params"):
             raise UsageError(f"The method {name!r} must be an estimator, as in GaussianNB().")
         if not (hasattr(model, "decision_function") or hasattr(model, "predict_proba")):
@@ -111,12 +113,12 @@ def check_methods(
                 f"The method {name!r} cannot rank modules, as {type(model).__name__} has neither "
                 "decision_function nor predict_proba. For a vote, set voting='soft'."
             )
-    known = {name for method in methods.values() for name, _ in _named_steps(method)}
+    known = {name for method in methods.values() for name, _ in named_steps(method)}
     named = {name for protocol in protocols.values() for name in protocol.fit_on_all_rows}
     named |= {key.partition("__")[0] for each in protocols.values() for key in each.settings}
     if unknown := (named | {path.partition(".")[0] for path in record.values()}) - known:
         raise UsageError(f"No method has a step named {min(unknown)!r}; they have {sorted(known)}")
-    last = {name for method in methods.values() for name, _ in _named_steps(method)[-1:]}
+    last = {name for method in methods.values() for name, _ in named_steps(method)[-1:]}
     if unknown := {path.partition(".")[0] for path in per_row.values()} - last:
         raise UsageError(f"No method ends in a step named {min(unknown)!r}, as per_row needs")
 
@@ -131,7 +133,7 @@ def families(
     """Group the methods by the steps that `protocol` fits on all rows."""
     found: dict[tuple[str, ...], Family] = {}
     for method, pipeline in methods.items():
-        named = _named_steps(pipeline)
+        named = named_steps(pipeline)
         steps = [_step(*each, protocol.settings, seed, record, per_row) for each in named]
         names = [step.name for step in steps]
         cut = sum(name in protocol.fit_on_all_rows for name in names)
@@ -145,7 +147,7 @@ def families(
     return list(found.values())
 
 
-def _named_steps(method: Any) -> list[tuple[str, Any]]:
+def named_steps(method: Any) -> list[tuple[str, Any]]:
     steps = getattr(method, "steps", [("model", method)])
     return [(name, step) for name, step in steps if step not in (None, "passthrough")]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,8 @@ def twins(X: Any) -> np.ndarray:
     rows, values = np.arange(len(frame)), frame.to_numpy(np.float64) + 0.0  # -0.0 becomes 0.0
     contents = pd.util.hash_pandas_object(pd.DataFrame(values).fillna(np.inf), index=False)
     names = frame.index.to_flat_index()
+    if names.dtype == "str":  # a folder such as shop-1.0/ does not make another module
+        names = names.str.replace(r"[^/\\]*\d\.\d[^/\\]*[/\\]", "", regex=True)
     keys = [pd.factorize(contents)[0], pd.factorize(names.where(names != ""))[0]]
     # Each row is linked to the first with its metrics and to the first with its name.
     firsts = [pd.Series(rows).groupby(np.where(k < 0, ~rows, k)).transform("first") for k in keys]
@@ -85,13 +86,6 @@ class StratifiedFolds:
     def split(self, X: Any, y: np.ndarray) -> Splits:
         folds = min(self.n_splits, _rarer_class(y))
         return StratifiedKFold(folds, shuffle=True, random_state=self.random_state).split(X, y)
-
-
-class FirstFold(StratifiedFolds):
-    """The first of the `StratifiedFolds` alone, for a measure too dear to take on them all."""
-
-    def split(self, X: Any, y: np.ndarray) -> Splits:
-        return islice(super().split(X, y), 1)
 
 
 @dataclass

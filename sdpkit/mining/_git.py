@@ -73,8 +73,9 @@ class Repository:
         if not self.head:
             raise DataError("it is empty: HEAD has no commit.")
         home = (path / ask("rev-parse", "--git-common-dir")).resolve()
-        self.name = (home.parent if home.name == ".git" else home).name.removesuffix(".git")
+        name = (home.parent if home.name == ".git" else home).name.removesuffix(".git")
         self.folder = ask("rev-parse", "--show-prefix")  # such as "src/", or "" for the whole
+        self.name = "-".join([name, *Path(self.folder).parts])
         form = "--format=%(*objectname) %(objectname) %(refname:strip=2)"
         listed = ask("for-each-ref", form, "refs/tags").splitlines() if tags else []
         self.tags = {line.split()[-1]: line.split()[0] for line in listed}

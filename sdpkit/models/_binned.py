@@ -14,8 +14,8 @@ class BinnedForest(EvenClassifier):
     """A random forest with scikit-learn's defaults, on at most 32 quantile bins a metric.
 
     `balance` oversamples the minority to 1:1 by SMOTE. Unlike a SMOTE step before the forest, this
-    keeps a row's synthetic children out of the trees that score it out of bag. `out_of_bag_` has
-    each training row's probability of a defect by those trees.
+    keeps a row's synthetic children out of the trees that score it out of bag. Their probability
+    of a defect is `forest_.out_of_bag`.
     """
 
     _flags_ties = False
@@ -27,7 +27,6 @@ class BinnedForest(EvenClassifier):
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
         bags = Bagging(X, y, self.balance, self.random_state).draw(self.n_estimators)
         self.forest_ = bags.forest(np.arange(X.shape[1]))
-        self.out_of_bag_ = self.forest_.out_of_bag
 
     def _support(self, X: np.ndarray) -> np.ndarray:
         return self.forest_.predict_proba(X)

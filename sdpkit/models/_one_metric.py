@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 
 from sdpkit._base import BinaryClassifier, EvenClassifier, count, rows_to_fit, with_fields
 from sdpkit._settings.checks import check_count
@@ -24,6 +23,7 @@ class Size(BinaryClassifier):
 
     metric: str | int | None = None
     largest_first: bool = True
+    _needs_labels = False
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         metrics, labels = (rows_to_fit(self, X), [0, 1]) if y is None else rows_to_fit(self, X, y)
@@ -42,11 +42,6 @@ class Size(BinaryClassifier):
 
     def _decision(self, X: np.ndarray) -> np.ndarray:
         return (X[:, self.column_] - self.median_) * (1 if self.largest_first else -1)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
 
 
 @with_fields

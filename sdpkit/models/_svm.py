@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import unique_labels
 
 from sdpkit._base import EvenClassifier, number, rows_to_fit, with_fields
@@ -30,6 +30,7 @@ class KernelSVM(EvenClassifier):
     C: float = number(1.0, zero=False)
     gamma: float | str = number("scale", zero=False, also=["scale", "auto"])
     scale: str | None = "log"
+    _takes_more_classes = True
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         metrics, labels = rows_to_fit(self, X, y)
@@ -58,11 +59,6 @@ class KernelSVM(EvenClassifier):
         points, point_of = distinct(self._scaling(X))
         parts = (points[batch] for batch in gen_batches(len(points), WHOLE))
         return np.concatenate([*map(self.estimator_.decision_function, parts)])[point_of]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = True
-        return tags
 
 
 @with_fields

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from sdpkit._base import BinaryClassifier, with_fields
@@ -34,6 +33,8 @@ class RiskRanker(BinaryClassifier):
     `size_metric` names the size column where its name does not say so, and `history=False` keeps
     modules from being matched by name with those of the latest learning release.
     """
+
+    _takes_gaps = True
 
     size_metric: str | None = None
     history: bool = True
@@ -110,11 +111,6 @@ class RiskRanker(BinaryClassifier):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         return X, percentiles(X, self.latest_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def adapted(prior: Any, steps: list[tuple[pd.DataFrame, np.ndarray]]) -> pd.Series:

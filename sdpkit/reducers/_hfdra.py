@@ -13,7 +13,7 @@ from scipy.linalg.blas import dspmv
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_X_y
+from sklearn.utils import check_X_y, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from sdpkit._base import BinaryMixin, encode, rows_to_fit, rows_to_score, with_fields
@@ -88,7 +88,8 @@ class Components(NamedTuple):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         points, position = distinct(X)
-        scores = np.vstack([rbf(band, self.rows) @ self.weights for band, _ in _bands(points)])
+        bands = gen_batches(len(points), _BAND)
+        scores = np.vstack([rbf(points[band], self.rows) @ self.weights for band in bands])
         return (scores - self.offset)[position]
 
 
@@ -125,8 +126,8 @@ def _by_matrix(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions
 def _by_products(rows: np.ndarray, root: np.ndarray, share: np.ndarray, dimensions: int) -> _Found:
     size, mean = len(rows), np.sqrt(share)  # centring removes the direction `mean`
     kernel = np.empty(size * (size + 1) // 2)  # one triangle, packed
-    for band, first in _bands(rows):
-        block = rbf(band, rows[: first + _BAND])
+    for first in range(0, size, _BAND):
+        block = rbf(rows[first : first + _BAND], rows[: first + _BAND])
         part = block[np.tri(len(block), block.shape[1], first, bool)]
         kernel[first * (first + 1) // 2 :][: len(part)] = part
 
@@ -149,11 +150,6 @@ def _lanczos(operator: LinearOperator, wanted: int, basis: int) -> tuple[np.ndar
         if basis == size:
             raise
         return _lanczos(operator, wanted, min(2 * basis, size))
-
-
-def _bands(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """Return each band of the rows, and where it starts."""
-    return [(rows[first : first + _BAND], first) for first in range(0, len(rows), _BAND)]
 
 
 class HFDRA(BinaryMixin, KPCA):

@@ -20,6 +20,7 @@ RULE = (
     "also made on a control that should not pass. If it passes them too, the claim is inconclusive."
 )
 PASSES, FAILS, TIE, VARIES, UNTESTED = "passes", "fails", "is a tie", "varies", "cannot be tested"
+Rivals = str | Sequence[str]
 
 
 class Check(NamedTuple):
@@ -179,9 +180,6 @@ def _outcome(outcomes: Any) -> str:
 
 def _unit(values: pd.Series) -> str:
     return str(values.index.name or "seed")
-
-
-Rivals = str | Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -42,18 +42,21 @@ class Paper:
         self._datasets = {k: np.ravel(v).tolist() for k, v in about.get("datasets", {}).items()}
         self._settings, self._truncated = about.get("settings", {}), about.get("truncated", [])
         self._sources, self.note = about.get("sources", {}), about.get("note", "")
-        if len(self._cells) and not self._datasets:
+        unquoted = any(isinstance(each, dict) for each in about.get("datasets", {}).values())
+        if unquoted or (len(self._cells) and not self._datasets):
             raise UsageError(
                 f"{self._path.with_suffix('.toml')} must list the paper's data under [datasets], "
-                'as in "ant-1.7" = ["jureczko/ant-1.7"], or no printed number can be compared.'
+                'as in "ant-1.7" = ["jureczko/ant-1.7"], with the quotes, to compare any number.'
             )
         self._comparable = self._cells[:0]
 
     def limit_to(self, sources: Mapping[str, list[str]], parameters: Mapping[str, Any]) -> str:
         """Keep for comparison only the numbers of this very experiment. Say what differs."""
+        if not self._is_kits and (unknown := self._settings.keys() - parameters.keys()):
+            raise UsageError(f"[settings] has {min(unknown)}, which is no parameter of this run.")
         same = [name for name in sources if sources[name] == self._datasets.get(name)]
         changed = [
-            f"{name} is {parameters[name]} (paper: {value})"
+            f"{name} is {parameters[name]!r} (paper: {value!r})"
             for name, value in self._settings.items()
             if parameters.get(name, value) != value
         ]

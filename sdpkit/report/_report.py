@@ -63,7 +63,7 @@ class Report:
         self._variables.update(copy.deepcopy(self._live))
         self._parameters = self._live | rules.check(parameters)
         self._folder = from_home(self._parameters.pop("output_dir", f"results/interactive/{name}"))
-        results.check_folder(self._folder)
+        results.check_folder(self._folder, notebook=name)
         self.name, self.parameters = name, SimpleNamespace(**self._parameters)
         self._paper, self._started = Paper(name), time.perf_counter()
         self._protocol, self._as_published = protocol, as_published

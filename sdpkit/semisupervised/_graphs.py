@@ -11,7 +11,6 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
-from sklearn.utils import Tags
 
 from sdpkit._base import count, number, with_fields
 from sdpkit._numerics.points import locate, thin
@@ -21,6 +20,7 @@ from sdpkit.semisupervised._base import OddsLearner, PartlyLabelled, Tally, near
 PRIOR_WEIGHT = 1e-6  # of an edge from every row to the prior, which is all an isolated row has
 DENSE_POINTS, SPARSE_NEIGHBOURS = 3000, 50
 MEDIAN_ROWS = 500
+MOST_DENSE_ROWS = 10_000
 FAINTEST = 46.0  # no weight is below exp(-46), or 1e-20: smaller ones only slow the arithmetic
 
 
@@ -119,9 +119,6 @@ def _log_odds(f: Any) -> Any:
     return logit(np.clip(f, 1e-12, 1 - 1e-12))
 
 
-MOST_DENSE_ROWS = 10_000
-
-
 class Spreading(PartlyLabelled, LabelSpreading):
     """`LabelSpreading` in which a row that no label reaches gets the mean of the others, not NaN.
 
@@ -148,8 +145,3 @@ class Spreading(PartlyLabelled, LabelSpreading):
         with np.errstate(invalid="ignore"):  # the RBF kernel is 0 far from every fitted row
             found = self.estimator_.predict_proba(X)
         return np.where(np.isnan(found), self.estimator_.label_distributions_.mean(axis=0), found)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags

@@ -18,6 +18,7 @@ from sdpkit.preprocessing import Scaling
 from sdpkit.semisupervised._base import LinearLearner, Tally, nearest, neighbour_graph
 
 ANNEALING = 0.01 * 100 ** (np.arange(1, 12) / 11)  # the unlabelled rows' cost, as a share of C
+LARGEST_EXPONENT = 700.0  # a path of thousands of edges at exp(700) each is still finite
 
 
 @with_fields
@@ -91,9 +92,6 @@ class LDS(GradientTSVM):
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         return super()._score(self._embedding(points))
-
-
-LARGEST_EXPONENT = 700.0  # a path of thousands of edges at exp(700) each is still finite
 
 
 @with_fields

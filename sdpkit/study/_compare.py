@@ -2,29 +2,18 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 from imblearn.pipeline import Pipeline
 
 from sdpkit.bandit import simulate
-from sdpkit.data import (
-    Dataset,
-    Pair,
-    catalogue,
-    expand,
-    find_size,
-    load_all,
-    load_each,
-    load_pairs,
-    refuse,
-    releases,
-)
+from sdpkit.data import Dataset, Pair, catalogue, find_size, load_all, releases
+from sdpkit.data._experiment import join_projects, pair_up
 from sdpkit.errors import DataError, UsageError
 from sdpkit.evaluation import Bootstrap, Evaluation, OtherProjects, Protocol, evaluate, pooled
+from sdpkit.evaluation._protocol import named_steps
 from sdpkit.methods import ARMS, BANDIT, method
 from sdpkit.preprocessing import imputer
 from sdpkit.study._study import FLAGS, MEASURES, Study
@@ -72,7 +61,7 @@ def compare(
     entrants = {**methods, **known}
     if any(table.X.isna().to_numpy().any() for table in tables):
         fill = ("fill gaps", imputer())
-        entrants = {name: Pipeline([fill, *_steps(model)]) for name, model in entrants.items()}
+        entrants = {name: Pipeline([fill, *named_steps(model)]) for name, model in entrants.items()}
     fitted = _fit(entrants, sets, setting, repeats, seed=seed, n_jobs=n_jobs, cache=cache)
 
     predictions = fitted.predictions
@@ -100,10 +89,6 @@ def _usual(sets: Sequence[Any], setting: str, size_metric: str | None) -> list[s
     return [*USUAL, *BY_SIZE * sized, *history, *TRANSFER * (setting == FOR_OTHERS)]
 
 
-def _steps(model: Any) -> list[tuple[str, Any]]:
-    return list(getattr(model, "steps", [("model", model)]))
-
-
 def _fit(
     methods: Mapping[str, Any], sets: list[Any], setting: str, repeats: int, **options: Any
 ) -> Evaluation:
@@ -112,12 +97,12 @@ def _fit(
     protocol = partial(Protocol, Bootstrap(repeats) if setting == WITHIN else None)
     kinds: dict[bool, dict[str, Any]] = {} if methods else {False: {}}
     for name, model in methods.items():
-        module = type(_steps(model)[-1][1]).__module__
+        module = type(named_steps(model)[-1][1]).__module__
         semi = module.startswith(("sdpkit.semisupervised", "sklearn.semi_supervised"))
         kinds.setdefault(semi, {})[name] = model
     runs = []
     for semi, own in kinds.items():
-        samples = any(step == "at_most" for model in own.values() for step, _ in _steps(model))
+        samples = any(step == "at_most" for model in own.values() for step, _ in named_steps(model))
         record = {"sampled": "at_most.sampled_"} if samples else None
         protocols = {setting: protocol(transductive=semi)}
         runs.append(evaluate(own, data, protocols, record=record, **options))
@@ -169,17 +154,21 @@ def select(data: Any, setting: str, read: Mapping[str, Any]) -> tuple[list[Any],
         ]
         pairs = release_pairs(data)[["learn", "test"]].to_numpy().tolist()
         data = pairs if setting == NEXT else list(known.index[known["usable"]])
+    data = data.values() if isinstance(data, Mapping) else data
     given = [data] if isinstance(data, str | os.PathLike | pd.DataFrame | Dataset) else list(data)
     if setting == NEXT:
-        return _pairs(given, read), notes
+        return pair_up(given, read), notes
     if any(isinstance(each, list | tuple | Pair) for each in given):
         raise UsageError(f"Pairs of releases are for the setting {NEXT}. Give a flat list.")
     sets = load_all(given, **read)
     if setting == FOR_OTHERS:
-        if len(projects := {each.project for each in sets}) < 2:
-            raise DataError(f"{FOR_OTHERS} needs two projects or more, got {sorted(projects)}.")
         widest = max(sets, key=lambda each: each.X.shape[1])
-        sets = [each.matched_to(widest) for each in sets]
+        sets = join_projects([each.matched_to(widest) for each in sets])
+        if len(projects := {each.project for each in sets}) < 2:
+            raise DataError(
+                f"{FOR_OTHERS} needs two projects or more, got {sorted(projects)}. Tables that "
+                'share most rows or module names are one. Part a stacked one by split="project".'
+            )
     return sets, notes
 
 
@@ -188,24 +177,3 @@ def _corpus(name: str) -> pd.DataFrame:
     sets = sets[sets.index.str.startswith(f"{name}/")]
     clean = sets["rows"] - sets["defective"]
     return sets.assign(usable=(sets["defective"] >= FEWEST) & (clean >= FEWEST))
-
-
-def _pairs(given: list[Any], read: Mapping[str, Any]) -> list[Pair]:
-    """Load pairs, or pair each project's releases in the order given. Frames are one project."""
-    if given and all(isinstance(each, Pair) for each in given):
-        return given
-    if given and all(isinstance(each, list | tuple) for each in given):
-        return load_pairs(given, **read)
-    sources = expand(given, **read)
-    loaded, problems = load_each(sources, read)
-    refuse(problems)
-    projects: dict[str, list[Dataset]] = {}
-    for source, each in zip(sources, filter(None, loaded), strict=True):
-        project = "frames" if isinstance(source, pd.DataFrame) else each.project
-        projects.setdefault(project, []).append(replace(each, project=project))
-    if not (pairs := [pair for own in projects.values() for pair in pairwise(own)]):
-        raise DataError(
-            f"{NEXT} needs two releases of one project, and each of {sorted(projects)} has one. "
-            "Name files as in shop-1.0.csv and shop-1.1.csv, or give [learning, test] pairs."
-        )
-    return load_pairs(pairs)

@@ -363,3 +363,8 @@ def test_the_loaders_flags_reach_a_notebook(monkeypatch, tmp_path):
     read = pd.read_csv(tmp_path / "banp/tables/data.csv")
     assert read[["rows", "metrics"]].to_numpy().tolist() == [[40, 5], [25, 5]]
     assert "size alone" in pd.read_csv(tmp_path / "banp/tables/references.csv")
+
+
+def test_a_new_study_cannot_hide_one_of_the_kits(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["new", "hfdra"]) == 1 and not any(tmp_path.iterdir())

@@ -9,7 +9,8 @@ import pytest
 
 from sdpkit import DataError, UsageError, load
 from sdpkit.cli import main
-from sdpkit.data import Dataset, clean, expand, load_all, load_each, load_pairs, make_releases
+from sdpkit.data import Dataset, clean, expand, load_all, load_pairs, make_releases
+from sdpkit.data._experiment import load_each
 
 FIELD = Path(__file__).parents[1] / "inputs/field"
 RELEASES = make_releases(30, releases=3, defect_rate=0.4)

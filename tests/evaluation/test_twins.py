@@ -80,3 +80,20 @@ def test_a_forest_on_prop_6_falls_once_equal_rows_stay_together(public):
     scores = evaluate({"m": BinnedForest()}, [sdpkit.load("jureczko/prop-6")], protocols).scores
     leaky, sound = scores.groupby("protocol")["auc"].mean()
     assert leaky - sound > 0.04
+
+
+@pytest.mark.parametrize("extra", ["commit", "folder"])
+def test_a_commit_or_a_folder_for_each_release_does_not_hide_a_module(extra):
+    rng, one = np.random.default_rng(0), make_releases(120)[0].rename(columns={"name": "file"})
+    table = pd.concat(one.assign(release=f"1.{n}", amc=one["amc"] + n) for n in range(3))
+    if extra == "commit":
+        table["commit"] = [f"f{rng.bytes(7).hex()}" for _ in range(len(table))]
+    else:
+        table["file"] = "shop-" + table["release"] + "/src/" + table["file"]
+    assert twins(sdpkit.load(table.reset_index(drop=True)).X).tolist() == [*range(120)] * 3
+
+
+def test_a_protocol_that_leaks_cannot_be_named_leak_free():
+    protocols = {"leak-free": Protocol(split_twins=True)}
+    with pytest.raises(sdpkit.UsageError, match="declares a leak"):
+        evaluate({"m": KNeighborsClassifier(1)}, [stacked(True)], protocols)

@@ -337,3 +337,9 @@ def test_a_snapshot_with_too_few_fixes_lies_apart(repo, tmp_path, capsys):
     assert cli.main(command) == 0
     (table,) = tmp_path.glob("out/*/*.csv")
     assert table.name == "shop-2020-02-01.csv" and not sdpkit.load(table).y.any()
+
+
+def test_two_folders_of_one_repository_give_tables_of_different_names(tmp_path):
+    app = grown(tmp_path / "shop", commits=200).path / "app"
+    first, second = (set(mine(app / folder).tables) for folder in ("p0", "p1"))
+    assert first and not first & second and min(first).startswith("shop-app-p0-2020")

@@ -20,7 +20,7 @@ def noise(rows=400, defective=60):
 def test_a_node_looks_past_metrics_that_cannot_split_it():
     X, y = np.zeros((40, 17)), np.arange(40) % 2
     X[:, 11] = y
-    assert (BinnedForest(20, random_state=0).fit(X, y).out_of_bag_ == y).all()
+    assert (BinnedForest(20, random_state=0).fit(X, y).forest_.out_of_bag == y).all()
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_it_agrees_with_scikit_learns_forest(name, public):
     if name.startswith("jureczko"):
         public(f"{name}.csv")
     data = sdpkit.load(name)
-    ours = BinnedForest(300, random_state=0).fit(data.X, data.y).out_of_bag_
+    ours = BinnedForest(300, random_state=0).fit(data.X, data.y).forest_.out_of_bag
     theirs = RandomForestClassifier(300, oob_score=True, random_state=0).fit(data.X, data.y)
     theirs = theirs.oob_decision_function_[:, 1]
     assert roc_auc_score(data.y, ours) == pytest.approx(roc_auc_score(data.y, theirs), abs=0.03)
@@ -39,11 +39,15 @@ def test_it_agrees_with_scikit_learns_forest(name, public):
 
 def test_smotes_children_do_not_give_away_rows_that_are_out_of_bag():
     X, y = noise()
-    safe = BinnedForest(balance=True, random_state=0).fit(X, y).out_of_bag_
-    naive = BinnedForest(random_state=0).fit(*Smote(random_state=0).fit_resample(X, y)).out_of_bag_
+    safe = BinnedForest(balance=True, random_state=0).fit(X, y).forest_.out_of_bag
+    naive = (
+        BinnedForest(random_state=0)
+        .fit(*Smote(random_state=0).fit_resample(X, y))
+        .forest_.out_of_bag
+    )
     assert roc_auc_score(y, safe) == pytest.approx(0.5, abs=0.1)
     assert roc_auc_score(y, naive[: len(y)]) > 0.75
-    assert safe.mean() > BinnedForest(random_state=0).fit(X, y).out_of_bag_.mean() + 0.05
+    assert safe.mean() > BinnedForest(random_state=0).fit(X, y).forest_.out_of_bag.mean() + 0.05
 
 
 def test_boosted_stumps_rank_new_rows_as_well_as_scikit_learns():

@@ -197,3 +197,20 @@ def test_results_from_before_a_change_are_refused(run, cells, cause):
     assert cause in run(*cells)
     assert Path("out/mine/run.json").read_bytes() == before
     assert run(*CELLS) is None
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [("\n[settings]\nn_trees = 5", "has n_trees"), ('\nb-1.3 = ["b.csv"]', "with the quotes")],
+)
+def test_a_slip_in_the_papers_description_is_named(lines, cause):
+    with Path("published/mine.toml").open("a") as file:
+        file.write(lines)
+    with pytest.raises(UsageError, match=cause):
+        study(trees=2)
+
+
+def test_another_notebooks_results_are_not_replaced():
+    study().finish()
+    with pytest.raises(UsageError, match="holds the results of mine"):
+        Report("other", output_dir="out/mine")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -95,7 +96,7 @@ def test_gaps_are_filled_and_samples_and_warnings_are_reported():
     ("arguments", "cause"),
     [
         ({"data": DEMO_PAIRS[0], "setting": "other-project"}, "needs two projects or more"),
-        ({"data": DEMO_DATASETS}, "needs two releases of one project"),
+        ({"data": DEMO_DATASETS}, "need two releases of one project"),
         ({"data": DEMO_PAIRS, "setting": "within-release"}, "Give a flat list"),
         ({"setting": "next release"}, "setting must be one of"),
         ({"rivals": ["forest"]}, "No method is named 'forest'"),
@@ -164,3 +165,41 @@ def test_the_simple_orders_have_their_known_scores_on_smartshark(public):
         [[0.823, 0.812], [0.915, 0.812]],
         atol=0.006,
     )
+
+
+def write(folder, names, seed):
+    folder.mkdir(exist_ok=True)
+    for name, table in zip(names, make_releases(60, seed=seed), strict=True):
+        table.assign(name=f"p{seed}." + table["name"]).to_csv(folder / f"{name}.csv", index=False)
+    return folder
+
+
+def test_releases_are_one_project_whatever_their_files_are_called(tmp_path):
+    write(tmp_path, ["shop-1.0-metrics", "SHOP final"], 1)
+    write(tmp_path, ["mail-1.0_bugs", "mail-1.1_bugs"], 2)
+    assert len(compare(tmp_path, "other-project").table("auc")) == 2
+
+
+def test_a_copy_of_the_training_rows_is_never_the_test():
+    table = make_releases(60)[0].drop(columns="name")
+    with pytest.raises(DataError, match="needs two projects"):
+        compare([table, table.sample(frac=0.3, random_state=0)], "other-project")
+    with pytest.raises(DataError, match="hold the same data"):
+        compare([[table, table.sample(frac=1, random_state=0)]])
+
+
+def test_no_pair_joins_two_projects_folders(tmp_path):
+    folders = [write(tmp_path / f"p{n}", [f"metrics-{n}.0", f"metrics-{n}.1"], n) for n in (1, 2)]
+    assert [pair.learn.name for pair in compare(folders).data] == ["metrics-1.0", "metrics-2.0"]
+
+
+def test_a_stacked_table_and_tables_by_name_give_their_pairs():
+    tables = dict(zip(["1.0", "1.1"], make_releases(60), strict=True))
+    stacked = pd.concat(table.assign(release=f"v{name}") for name, table in tables.items())
+    assert compare(stacked).scores["auc"].tolist() == compare(tables).scores["auc"].tolist()
+
+
+def test_a_failure_keeps_a_cause_that_starts_on_a_new_line():
+    search = GridSearchCV(LogisticRegression(), {"C": [-1]}, cv=2)
+    with pytest.raises(UsageError, match="All the 2 fits failed"):
+        compare(RELEASES[:2], methods={"mine": search})
