@@ -340,6 +340,6 @@ def test_a_snapshot_with_too_few_fixes_lies_apart(repo, tmp_path, capsys):
 
 
 def test_two_folders_of_one_repository_give_tables_of_different_names(tmp_path):
-    app = grown(tmp_path / "shop", commits=200).path / "app"
-    first, second = (set(mine(app / folder).tables) for folder in ("p0", "p1"))
+    (repo := grown(tmp_path / "shop", commits=200)).git("reset", "--hard", "main")
+    first, second = (set(mine(repo.path / "app" / folder).tables) for folder in ("p0", "p1"))
     assert first and not first & second and min(first).startswith("shop-app-p0-2020")
