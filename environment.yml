@@ -24,7 +24,6 @@ dependencies:
   - psutil>=5.9.4
   - pyarrow>=19
   - requests>=2.32
-  - scikit-posthocs>=0.11.2
   - scipy>=1.15
   - seaborn-base>=0.13
   - statsmodels>=0.14.6
@@ -33,5 +32,7 @@ dependencies:
   - urllib3>=2.2
   - pip
   - pip:
-      - baycomp>=1.0.3 # the first that takes a seed; conda-forge has 1.0.2
+      # conda-forge's builds of these two are too old.
+      - baycomp>=1.0.3
+      - scikit-posthocs>=0.16.1
       - --editable .
