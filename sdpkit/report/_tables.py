@@ -81,7 +81,7 @@ def to_html(text: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
 
 
 def to_latex(text: pd.DataFrame, caption: str, bold: pd.DataFrame | None = None) -> str:
-    """Return a table of strings as LaTeX, which numbers it. A wide one shrinks to the line."""
+    """Return a table of strings as LaTeX, which numbers it. A large one shrinks to the page."""
     text = text.rename_axis(columns=[None] * text.columns.nlevels)
     escaped = map_text(text, lambda cell: cell.translate(_LATEX))
     columns = ["p{5cm}" if longest > 30 else "r" for longest in text.map(len).max()]
