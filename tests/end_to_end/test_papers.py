@@ -28,7 +28,7 @@ def means(cells, *keys):
 def test_banps_56_arms_match_and_its_bandit_only_ties(cells, verdicts):
     table = cells("banp").query("table == 'table3'")
     arms = table.query("method in ['C1', 'C2', 'A1', 'A2']")
-    assert len(arms) == 56 and arms["error"].abs().max() <= 0.0005 + 1e-9
+    assert len(arms) == 56 and arms["error"].abs().max() <= 0.005 + 1e-9  # printed to 0.01
     assert table.query("method == 'B'")["error"].abs().mean() < 0.015
     assert verdicts("banp")["RQ2"].tolist() == ["tie"]
 
