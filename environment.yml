@@ -22,7 +22,7 @@ dependencies:
   - papermill>=2.6
   - platformdirs>=4
   - psutil>=5.9.4
-  - pyarrow>=19
+  - pyarrow>=19.0.1
   - requests>=2.32
   - scipy>=1.15
   - seaborn-base>=0.13
