@@ -126,7 +126,8 @@ CHECKS = parametrize_with_checks(
 
 # scikit-learn 1.8 hands pytest a generator, which that has deprecated.
 @pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check of each is skipped
     check(estimator)
 
 
