@@ -74,9 +74,9 @@ def fit_folds(
 ) -> list[Any]:
     """Return for each named pipeline its outcome on each fold, or the error that stopped it."""
     where, folds = task
-    outcomes = zip(*(_fit_fold(where, fold, methods) for fold in folds), strict=True)
-    callers = np.random.get_state()
+    callers = np.random.get_state()  # each step seeds numpy
     try:
+        outcomes = zip(*(_fit_fold(where, fold, methods) for fold in folds), strict=True)
         return [next((e for e in each if isinstance(e, Exception)), each) for each in outcomes]
     finally:
         np.random.set_state(callers)

@@ -44,8 +44,8 @@ class KernelSVM(EvenClassifier):
         rows, labels, costs = rows[costs > 0], labels[costs > 0], costs[costs > 0]
         self.classes_, self._sign = unique_labels(labels), 1
         codes = labels if len(self.classes_) > 2 else self._encode(labels)
-        width = rows.shape[1] * (rows.var() or 1 if self.gamma == "scale" else 1)
-        gamma = 1 / width if isinstance(self.gamma, str) else self.gamma
+        named = {"auto": 1 / rows.shape[1], "scale": 1 / (rows.shape[1] * (rows.var() or 1))}
+        gamma = named[self.gamma] if isinstance(self.gamma, str) else self.gamma
         kernel = partial(rbf, gamma=gamma) if len(rows) <= WHOLE else "rbf"
         self.estimator_ = SVC(C=self.C, kernel=kernel, gamma=gamma).fit(rows, codes, costs)
         return self
